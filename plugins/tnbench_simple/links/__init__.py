@@ -1,0 +1,3 @@
+from tnbench import Spec
+
+SPECS: tuple[Spec, ...] = ()

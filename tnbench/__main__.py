@@ -1,0 +1,3 @@
+from tnbench.cli import main
+
+main(prog_name="tnbench")

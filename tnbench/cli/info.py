@@ -1,0 +1,83 @@
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tnbench.cli import _options
+from tnbench.cli._own_files import file_options, read_files
+
+if TYPE_CHECKING:
+    from tnbench.choices import Data
+
+
+@click.command()
+@click.argument("dataset", metavar="DATASET|FILE")
+@_options.listing_format
+@file_options
+def command(dataset: str, output_format: str, **files: Any) -> None:
+    """Describe a data set, or show how a file is understood."""
+    from tabulate import tabulate
+
+    from tnbench.choices import load_data
+
+    [data] = read_files([dataset], files)
+    facts = describe(load_data(data) if isinstance(data, str) else data)
+    if output_format == "json":
+        click.echo(json.dumps(facts, indent=2))
+        return
+    rows = [
+        (name.replace("_", " "), _as_text(value))
+        for name, value in facts.items()
+        if value not in ("", [], {})
+    ]
+    if output_format == "markdown":
+        click.echo(
+            tabulate([(k, v.replace("\n", "; ")) for k, v in rows], ["", ""], "github", disable_numparse=True)
+        )
+    else:
+        click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True))
+
+
+def describe(data: "Data") -> dict[str, Any]:
+    from tnbench import registry
+    from tnbench.choices import choose
+    from tnbench.errors import Unsuitable
+    from tnbench.runner.plan import design_of
+
+    dataset, network = data.dataset, data.dataset.network
+    fitting, unsuitable = [], {}
+    for spec in registry.specs("tasks"):
+        try:
+            design_of(choose("tasks", spec.name), data)
+            fitting.append(spec.name)
+        except Unsuitable as reason:
+            unsuitable[spec.name] = str(reason)
+    known = [] if dataset.labels is None else (dataset.labels >= 0).reshape(-1, network.nodes).any(axis=0)
+    return {
+        "name": data.label,
+        **({key: getattr(data.spec, key) for key in ("summary", "citation", "licence")} if data.spec else {}),
+        "nodes": network.nodes,
+        **({} if network.left is None else {"sides": [network.left, network.nodes - network.left]}),
+        "edges": network.edges,
+        "snapshots": network.steps,
+        "first_snapshot": network.times[0],
+        "last_snapshot": network.times[-1],
+        "directed": network.directed,
+        "bipartite": network.bipartite,
+        "weights": "counts" if network.counts else "signed" if network.signed else network.scale,
+        "classes": len(dataset.classes),
+        "labelled_nodes": int(sum(known)),
+        "features": 0 if network.attributes is None else network.attributes.shape[-1],
+        **dataset.notes,
+        "tasks": fitting,
+        "unsuitable": unsuitable,
+        "digest": dataset.digest,
+    }
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_as_text(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_as_text, value))
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)

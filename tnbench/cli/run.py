@@ -1,0 +1,58 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tnbench.cli import _options
+from tnbench.cli._own_files import file_options, read_files
+
+
+@click.command()
+@click.option(
+    "--suite", metavar="NAME", help="A registered set of comparisons.  [default: quick, without -d]"
+)
+@click.option("-t", "--task", "tasks", multiple=True, metavar="TASK", help="[default: every task that fits]")
+@click.option(
+    "-d", "--dataset", "datasets", multiple=True, metavar="DATASET|FILE", help="A name or an edge list."
+)
+@click.option("-m", "--model", "models", multiple=True, metavar="MODEL", help="A name or FILE.py:Class.")
+@_options.seed
+@click.option("--tune", type=click.IntRange(0), default=0, metavar="N", help="Tuning trials in each fold.")
+@_options.jobs
+@_options.device
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Limit for a fold."
+)
+@_options.results
+@_options.table_format
+@file_options
+def command(
+    suite: str | None,
+    tasks: tuple[str, ...],
+    datasets: tuple[str, ...],
+    models: tuple[str, ...],
+    seed: int,
+    tune: int,
+    jobs: int | None,
+    device: str,
+    timeout: float | None,
+    results: Path,
+    output_format: str,
+    **files: Any,
+) -> None:
+    """Fit and score models, and print the tables.
+
+    -t, -d and -m repeat, and any name takes parameters: -m NAME:size=3,rate=0.25. Folds that are already in
+    the results folder are not fitted again.
+    """
+    from tnbench.report.render import render
+    from tnbench.report.rows import Row, rows_of
+    from tnbench.runner.execute import Settings, execute
+    from tnbench.runner.plan import Request, make_plan
+
+    plan = make_plan(Request(suite, tasks, read_files(datasets, files), models, seed, tune))
+    records = execute(plan, Settings(results, jobs, device, timeout))
+    rows = rows_of(records) + [Row(skip.names, skip.tune, skipped=skip.reason) for skip in plan.skips]
+    click.echo(render(rows, output_format, plan.reported))
+    sys.exit(any(record.status == "failed" for record in records))

@@ -1,0 +1,42 @@
+"""The base class of neural models."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from numpy.random import Generator
+from torch import nn
+
+from tnbench.interfaces import Labelled
+from tnbench.network import Network
+from tnbench.neural.devices import seeded
+from tnbench.neural.graph import Graph
+from tnbench.neural.nodes import NodeClassifier, Readout, TrainedNodes
+from tnbench.neural.training import Training
+from tnbench.parameters import Range, Space
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralModel(Training, ABC):
+    """Subclass it as a frozen dataclass and write `encoder`: that gives node classification and both link tasks."""
+
+    readout: ClassVar[Readout] = "last"
+    """Which steps' embeddings the node head reads."""
+    loop_revision: ClassVar[int] = 1
+    space: ClassVar[Space] = {
+        "learning_rate": Range(1e-3, 3e-2, log=True),
+        "weight_decay": Range(1e-6, 1e-2, log=True),
+    }
+
+    @abstractmethod
+    def encoder(self, graph: Graph) -> nn.Module:
+        """A module whose ``forward(graph, nodes)`` gives embeddings (steps, len(nodes), size), or an `Encoding`.
+
+        It must be causal: a step's embeddings depend on no later step.
+        """
+
+    def fit_nodes(self, network: Network, train: Labelled, valid: Labelled, rng: Generator) -> TrainedNodes:
+        with seeded(rng) as device:
+            graph = Graph(network, device)
+            classifier = NodeClassifier(self.encoder(graph), graph, train.classes, self.readout)
+            return TrainedNodes(classifier, self, train, valid)

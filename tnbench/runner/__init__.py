@@ -1,0 +1,1 @@
+"""Plan, jobs, workers, records."""

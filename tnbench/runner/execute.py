@@ -1,0 +1,131 @@
+"""Carrying out a plan: only what the store lacks is computed, and each fold is stored as it finishes."""
+
+import dataclasses
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import cloudpickle
+
+from tnbench.errors import InputError
+from tnbench.records import Record, Store
+from tnbench.runner import tuning
+from tnbench.runner.plan import Plan, PlannedRow
+from tnbench.runner.pool import run_locally
+from tnbench.runner.progress import Estimate, track
+from tnbench.runner.work import Job, Outcome
+
+SHAPED_DEFAULTS = "this data set shaped the model's defaults"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Where and how jobs run. None of it joins a record's key."""
+
+    results: Path = Path("results")
+    jobs: int | None = None
+    device: str = "auto"
+    timeout: float | None = None
+    scheduler: str | None = None
+    shard: tuple[int, int] = (1, 1)
+
+    @property
+    def workers(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.jobs or cores or 1
+
+
+def folds_of(plan: Plan, shard: tuple[int, int] = (1, 1)) -> list[tuple[PlannedRow, Record]]:
+    """This shard's folds, each once, in the order to run them.
+
+    Within a data set every row's first fold goes first: faults show early, the time left is soon known, and
+    two workers seldom start the same shared work together.
+    """
+    folds = {blank.key: (row, blank) for row in plan.rows for blank in row.blanks()}
+    index, count = shard
+    # A fold's shard follows from its key, so shards agree even if one of them cannot fetch a data set.
+    mine = [(r, b) for r, b in folds.values() if (int(r.identity.key, 16) + b.fold) % count == index - 1]
+    order = {data: place for place, data in enumerate(dict.fromkeys(row.identity.data for row in plan.rows))}
+    return sorted(mine, key=lambda pair: (order[pair[0].identity.data], pair[1].fold))
+
+
+def missing(
+    folds: Sequence[tuple[PlannedRow, Record]], stored: dict[str, Record]
+) -> list[tuple[PlannedRow, Record]]:
+    """A failure gets another try."""
+    return [(row, b) for row, b in folds if b.key not in stored or stored[b.key].status == "failed"]
+
+
+def execute(plan: Plan, settings: Settings) -> list[Record]:
+    """The plan's records, under the names that the plan gives them."""
+    store = Store(settings.results)
+    stored = store.read(row.identity.key for row in plan.rows)
+    folds = folds_of(plan, settings.shard)
+    todo = missing(folds, stored)
+    print(f"{len(todo)} folds to fit, {len(folds) - len(todo)} already done", file=sys.stderr)
+    if todo:
+        pending = [blank for _, blank in todo]
+        estimate = Estimate(stored.values(), pending, settings.workers)
+        _check_writable(store.folder)
+        with closing(_outcomes(todo, store, settings)) as outcomes:
+            for record, traceback in track(outcomes, pending, estimate):
+                _save(store, record, traceback)
+                stored[record.key] = record
+    blanks = {(blank.key, blank.names): blank for row in plan.rows for blank in row.blanks()}
+    return [dataclasses.replace(stored[key], names=names) for key, names in blanks if key in stored]
+
+
+def _outcomes(
+    todo: Sequence[tuple[PlannedRow, Record]], store: Store, settings: Settings
+) -> Generator[Outcome, None, None]:
+    rows = dict.fromkeys(row for row, _ in todo)
+    payloads = {row: _payload(row) for row in rows}
+    distinct = {row.identity.data: row.data.dataset for row in rows}
+    datasets = {
+        digest: pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL) for digest, dataset in distinct.items()
+    }
+    jobs = []
+    for row, blank in todo:
+        shaped = row.data.spec is not None and row.data.spec.name in row.model.spec.tuned_on
+        marks = (SHAPED_DEFAULTS,) if shaped else ()
+        jobs.append(Job(blank, payloads[row], marks, settings.device, store.journal(blank).resolve()))
+    return run_locally(jobs, datasets, settings.workers, settings.timeout)
+
+
+def _payload(row: PlannedRow) -> bytes:
+    space = dict(tuning.space_of(row.model)) if row.identity.tune else {}
+    try:
+        return bytes(cloudpickle.dumps((row.task.instance, row.model.instance, space)))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"{row.model.label} cannot be sent to a worker: {error}") from None
+
+
+def _check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror}; choose another with --results"
+        ) from None
+
+
+def _save(store: Store, record: Record, traceback: str) -> None:
+    try:
+        store.write(record, traceback)
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {store.folder}: {error.strerror}. Finished folds are kept; run again to go on."
+        ) from None
+    if record.status == "failed":
+        names = record.names
+        print(
+            f"failed: {names.model} on {names.dataset}, {names.task} fold {record.fold}: {record.reason} "
+            f"(see {store.log(record)})",
+            file=sys.stderr,
+        )

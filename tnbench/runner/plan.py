@@ -1,0 +1,159 @@
+"""From what the user asked for to the rows of a table."""
+
+import dataclasses
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+from tnbench import registry
+from tnbench.choices import Choice, Data, choose, load_data
+from tnbench.errors import InputError, Unavailable, Unsuitable
+from tnbench.records import Identity, Names, Record
+from tnbench.runner import tuning
+from tnbench.scores import Design
+from tnbench.specs import Reported, Suite
+
+DEFAULT_SUITE = "quick"
+
+
+@dataclass(frozen=True)
+class Request:
+    """Tasks and models are what `choose` takes; data sets are names or loaded `Data`.
+
+    With a suite, which is the default when no data set is named, `tasks` selects among its comparisons, and
+    `datasets` and `models` replace its own.
+    """
+
+    suite: str | None = None
+    tasks: Sequence[object] = ()
+    datasets: Sequence[str | Data] = ()
+    models: Sequence[object] = ()
+    seed: int = 0
+    tune: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedRow:
+    task: Choice
+    data: Data
+    model: Choice
+    design: Design
+    identity: Identity
+
+    def blanks(self) -> list[Record]:
+        """A record for each fold, with no result yet."""
+        names = Names(self.task.label, self.data.label, self.model.label)
+        return [Record(self.identity, names, self.design, fold) for fold in range(self.design.folds)]
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A row that cannot run, and so has no records."""
+
+    names: Names
+    tune: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    rows: list[PlannedRow] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    reported: Sequence[Reported] = ()
+
+
+def design_of(task: Choice, data: Data) -> Design:
+    """Raises `Unsuitable` if the task does not fit the data."""
+    if reason := data.dataset.unsuitable.get(task.spec.name):
+        raise Unsuitable(reason)
+    design: Design = task.instance.design(data.dataset)
+    return design
+
+
+def does(model: Choice, task: Choice) -> bool:
+    return callable(getattr(model.instance, task.instance.method, None))
+
+
+def make_plan(request: Request) -> Plan:
+    suite = None
+    if request.suite or not request.datasets:
+        suite = registry.find("suites", request.suite or DEFAULT_SUITE).spec.resolve()
+    plan = Plan(reported=suite.reported if suite else ())
+    # Every name is resolved before any data is loaded, so that a typing error is reported at once.
+    comparisons = list(_comparisons(request, suite))
+    load, identity_of = cache(partial(_load, skippable=not request.datasets)), cache(Choice.identity)
+    for task, datasets, models in comparisons:
+        for wanted in datasets:
+            label = wanted if isinstance(wanted, str) else wanted.label
+            data = load(wanted) if isinstance(wanted, str) else wanted
+            try:
+                if isinstance(data, Unavailable):
+                    raise Unsuitable(data)
+                design = design_of(task, data)
+            except Unsuitable as reason:
+                plan.skips.extend(
+                    Skip(Names(task.label, label, m.label), request.tune, str(reason)) for m in models
+                )
+                continue
+            for model in models:
+                space = tuning.describe(tuning.space_of(model)) if request.tune else {}
+                key = (identity_of(task), data.dataset.digest, identity_of(model), request.seed, request.tune)
+                plan.rows.append(PlannedRow(task, data, model, design, Identity(*key, space)))
+    if not plan.rows:
+        reasons = dict.fromkeys(f"{s.names.task} on {s.names.dataset}: {s.reason}" for s in plan.skips)
+        raise InputError("nothing can run:\n  " + "\n  ".join(reasons))
+    return plan if suite or request.tasks else _without_unasked_skips(plan)
+
+
+def _without_unasked_skips(plan: Plan) -> Plan:
+    """The user asked for whichever tasks fit. Only a data set or a model that is left with none is news."""
+    datasets, models = {row.data.label for row in plan.rows}, {row.model.label for row in plan.rows}
+    named = [s for s in plan.skips if s.names.dataset not in datasets or s.names.model not in models]
+    return dataclasses.replace(plan, skips=named)
+
+
+def _load(name: str, skippable: bool) -> Data | Unavailable:
+    try:
+        return load_data(name)
+    except Unavailable as error:
+        if not skippable:
+            raise
+        print(f"warning: {name} is skipped: {error}", file=sys.stderr)
+        return error
+
+
+def _comparisons(
+    request: Request, suite: Suite | None
+) -> Iterator[tuple[Choice, Sequence[str | Data], list[Choice]]]:
+    named: Callable[[registry.Kind, str], Choice] = cache(choose)
+    tasks = [choose("tasks", task) for task in request.tasks]
+    models = [choose("models", model) for model in request.models]
+    wanted: list[tuple[Choice, Sequence[str | Data], Sequence[str]]] = []
+    if suite is None:
+        for task in tasks or [named("tasks", spec.name) for spec in registry.specs("tasks")]:
+            defaults = [m.name for m in registry.specs("models") if m.default and task.spec.name in m.tasks]
+            wanted.append((task, request.datasets, defaults))
+    else:
+        for comparison in suite.comparisons:
+            own = named("tasks", comparison.task)
+            for task in [task for task in tasks if task.spec.name == own.spec.name] if tasks else [own]:
+                wanted.append((task, request.datasets or comparison.datasets, comparison.models))
+    used: set[Choice] = set()
+    for task, datasets, usual in wanted:
+        able = [model for model in models or [named("models", name) for name in usual] if does(model, task)]
+        if able:
+            used.update([task, *able])
+            yield task, datasets, able
+    for task in tasks:
+        if all(task is not other for other, _, _ in wanted):
+            raise InputError(
+                f"the suite has no {task.spec.name}; name a data set with -d and leave out --suite"
+            )
+    for model in models:
+        if model not in used:
+            needs = dict.fromkeys(f"{task.instance.method} for {task.spec.name}" for task, _, _ in wanted)
+            raise InputError(f"{model.label} does none of the tasks; it would need {' or '.join(needs)}")
+    for task in tasks:
+        if task not in used:
+            raise InputError(f"none of the models does {task.label}; see `tnbench list models`")

@@ -1,0 +1,40 @@
+"""Where a score was measured. None of it joins a record's key, and none of it names a person or a host."""
+
+import json
+import platform
+import re
+import subprocess
+from functools import cache
+from importlib.metadata import distribution, version
+from pathlib import Path
+from typing import Any
+
+LIBRARIES = ("tnbench", "numba", "numpy", "scikit-learn", "scipy", "torch")
+
+
+@cache
+def machine() -> dict[str, Any]:
+    return {
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
+        "commit": _commit(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": _cpu(),
+    }
+
+
+def _commit() -> str | None:
+    checkout = Path(__file__).parents[2]
+    if not (checkout / ".git").exists():
+        origin = json.loads(distribution("tnbench").read_text("direct_url.json") or "{}")
+        commit: str | None = origin.get("vcs_info", {}).get("commit_id")
+        return commit
+    try:
+        return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=checkout, text=True).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _cpu() -> str:
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"^model name\s*: (.*)", info.read_text(), re.MULTILINE) if info.exists() else None
+    return name[1] if name else platform.processor()

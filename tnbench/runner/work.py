@@ -1,0 +1,94 @@
+"""The one function that turns a job into a record, behind every back end."""
+
+import dataclasses
+import pickle
+import random
+import sys
+import time
+import traceback
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tnbench.context import JobContext, entered
+from tnbench.errors import Unsuitable
+from tnbench.records import Record
+from tnbench.runner import provenance, tuning
+from tnbench.runner.workers import THREADS
+
+
+@dataclass(frozen=True)
+class Job:
+    blank: Record
+    payload: bytes
+    """The pickled task, model and search space. They are opened inside the guard, as importing may fail."""
+    marks: tuple[str, ...] = ()
+    device: str = "auto"
+    journal: Path | None = None
+
+    def failed(self, reason: str, details: str = "", seconds: float = 0.0) -> "Outcome":
+        return Outcome(
+            dataclasses.replace(self.blank, status="failed", reason=reason, seconds=seconds), details
+        )
+
+
+class Outcome(NamedTuple):
+    record: Record
+    traceback: str = ""
+
+
+def work(job: Job, data: bytes, scratch: Path | None) -> Outcome:
+    """Every job unpickles the data set anew, so no model can change what a later one is handed."""
+    start = time.perf_counter()
+    try:
+        with entered(JobContext(job.blank.identity.seed, job.device, scratch)) as context:
+            record = _evaluate(job, data, context)
+        record.to_line()  # a score that JSON cannot hold fails its own job
+        return Outcome(record)
+    except Unsuitable as reason:
+        return Outcome(dataclasses.replace(job.blank, status="skipped", reason=str(reason)))
+    except BaseException as error:  # SystemExit too: it would end the worker, or the run
+        summary = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+        return job.failed(summary[:300], traceback.format_exc(), round(time.perf_counter() - start, 4))
+
+
+def _evaluate(job: Job, data: bytes, context: JobContext) -> Record:
+    blank, seed = job.blank, job.blank.identity.seed
+    task, model, space = pickle.loads(job.payload)
+    fold = task.fold(pickle.loads(data), blank.fold, seed)
+
+    def rng() -> np.random.Generator:
+        _seed_globals(int(np.random.default_rng([seed, blank.fold, 1]).integers(2**32)))
+        return np.random.default_rng([seed, blank.fold])
+
+    with threadpool_limits(THREADS):
+        start = time.perf_counter()
+        tuned: dict[str, Any] = {}
+        if space:
+            tuned = tuning.search(model, space, fold.inner(), blank.identity.tune, rng, job.journal)
+            model = dataclasses.replace(model, **tuned)
+            context.facts.clear()
+        scores = fold.evaluate(model, rng())
+        seconds = round(time.perf_counter() - start, 4)
+    date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return dataclasses.replace(
+        blank,
+        scores=dataclasses.replace(scores, marks=[*scores.marks, *job.marks]),
+        split=fold.digest,
+        seconds=seconds,
+        tuned=tuned,
+        provenance={**provenance.machine(), "date": date, "threads": THREADS, "fit": context.facts},
+    )
+
+
+def _seed_globals(seed: int) -> None:
+    """For models that ignore their `rng`: their scores must not depend on the worker's earlier jobs."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+        torch.set_num_threads(THREADS)

@@ -1,0 +1,113 @@
+"""Node classification: the model sees every snapshot, and the training and validation labels."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from tnbench import hashing
+from tnbench.arrays import Floats, Ints
+from tnbench.errors import InvalidPrediction, Unsuitable
+from tnbench.interfaces import Dataset, Labelled, NodeModel
+from tnbench.network import Network
+from tnbench.scores import Design, Metric, Scores
+from tnbench.tasks.answers import checked
+from tnbench.tasks.metrics import auc
+from tnbench.tasks.splits import FOLDS, deal
+
+METRICS = (Metric("accuracy"), Metric("auc"), Metric("macro_f1"))
+HOLDOUT_PARTS = 5
+
+
+@dataclass(frozen=True)
+class NodeClassification:
+    """Stratified 10-fold cross-validation (81/9/10), or ten repeated stratified holdouts (72/8/20)."""
+
+    split: Literal["cross-validation", "holdout"] = "cross-validation"
+
+    method: ClassVar[str] = "fit_nodes"
+
+    def design(self, dataset: Dataset) -> Design:
+        known = labelled_nodes(dataset)
+        if len(known.nodes) < FOLDS:
+            raise Unsuitable(f"it has {len(known.nodes)} labelled nodes, fewer than the {FOLDS} folds")
+        return Design(FOLDS, METRICS, self.split, 1 / (HOLDOUT_PARTS if self.split == "holdout" else FOLDS))
+
+    def fold(self, dataset: Dataset, index: int, seed: int) -> "NodeFold":
+        known = labelled_nodes(dataset)
+        if self.split == "holdout":
+            test = deal(("holdout", seed, index), known.labels, known.nodes, parts=HOLDOUT_PARTS) == 0
+        else:
+            test = deal(("test", seed), known.labels, known.nodes) == index
+        salt = (seed, index)
+        return NodeFold(dataset.network, *set_aside(_subset(known, ~test), salt), _subset(known, test), salt)
+
+
+def labelled_nodes(dataset: Dataset) -> Labelled:
+    if dataset.labels is None:
+        raise Unsuitable("it has no labels")
+    if dataset.labels.ndim == 2:
+        raise Unsuitable("its labels change in time")
+    nodes = np.flatnonzero(dataset.labels >= 0)
+    if len(np.unique(dataset.labels[nodes])) < 2:
+        raise Unsuitable("its labels have fewer than two classes")
+    return Labelled(nodes, dataset.labels[nodes], len(dataset.classes))
+
+
+def set_aside(known: Labelled, salt: object) -> tuple[Labelled, Labelled]:
+    """Nine tenths to train on, and a tenth to validate on."""
+    valid = deal(("valid", salt), known.labels, known.nodes) == FOLDS // 2
+    return _subset(known, ~valid), _subset(known, valid)
+
+
+def _subset(known: Labelled, keep: Ints | np.typing.NDArray[np.bool_]) -> Labelled:
+    return Labelled(known.nodes[keep], known.labels[keep], known.classes)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeFold:
+    network: Network
+    train: Labelled
+    valid: Labelled
+    test: Labelled
+    salt: object
+
+    metric: ClassVar[Metric] = METRICS[0]
+
+    @property
+    def digest(self) -> str:
+        return hashing.digest(self.train.nodes, self.valid.nodes, self.test.nodes)
+
+    def inner(self) -> "NodeFold":
+        salt = ("inner", self.salt)
+        return NodeFold(self.network, *set_aside(self.train, salt), self.valid, salt)
+
+    def evaluate(self, model: NodeModel, rng: Generator) -> Scores:
+        # Indexing copies, so a model that changes what it is handed cannot reach a later evaluation.
+        train, valid, test = (
+            _subset(part, hashing.shuffled(("order", self.salt), part.nodes))
+            for part in (self.train, self.valid, self.test)
+        )
+        predict = model.fit_nodes(self.network, train, valid, rng)
+        shape = (len(test.nodes), test.classes)
+        probabilities = checked(predict(test.nodes), shape, "class probabilities", 0, 1)
+        if not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
+            raise InvalidPrediction("a node's class probabilities do not add up to 1")
+        return score(test.labels, probabilities)
+
+
+def score(labels: Ints, probabilities: Floats) -> Scores:
+    """Macro averages run over the classes that occur: among the labels for AUC, or the predictions too for F1."""
+    classes = probabilities.shape[1]
+    predicted = probabilities.argmax(axis=1)
+    hits = np.bincount(labels[predicted == labels], minlength=classes)
+    sizes = np.bincount(labels, minlength=classes) + np.bincount(predicted, minlength=classes)
+    values = {
+        "accuracy": float(hits.sum() / len(labels)),
+        "macro_f1": float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])),
+    }
+    present = np.unique(labels)
+    if len(present) < 2:
+        return Scores(values, {"auc": "the test nodes are all of one class"})
+    return Scores(values | {"auc": float(np.mean([auc(labels == c, probabilities[:, c]) for c in present]))})
