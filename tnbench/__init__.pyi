@@ -1,6 +1,9 @@
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import Sparse as Sparse
+from .binning import Bins as Bins
+from .binning import by_period as by_period
+from .binning import by_quantile as by_quantile
 from .context import current_job as current_job
 from .context import shared as shared
 from .downloads import Remote as Remote

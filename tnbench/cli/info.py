@@ -52,7 +52,8 @@ def describe(data: "Data") -> dict[str, Any]:
             fitting.append(spec.name)
         except Unsuitable as reason:
             unsuitable[spec.name] = str(reason)
-    known = [] if dataset.labels is None else (dataset.labels >= 0).reshape(-1, network.nodes).any(axis=0)
+    labels = dataset.labels
+    labelled = 0 if labels is None else (labels.reshape(-1, network.nodes).max(axis=0) >= 0).sum()
     return {
         "name": data.label,
         **({key: getattr(data.spec, key) for key in ("summary", "citation", "licence")} if data.spec else {}),
@@ -66,7 +67,7 @@ def describe(data: "Data") -> dict[str, Any]:
         "bipartite": network.bipartite,
         "weights": "counts" if network.counts else "signed" if network.signed else network.scale,
         "classes": len(dataset.classes),
-        "labelled_nodes": int(sum(known)),
+        "labelled_nodes": int(labelled),
         "features": 0 if network.attributes is None else network.attributes.shape[-1],
         **dataset.notes,
         "tasks": fitting,

@@ -51,7 +51,7 @@ class TrainedNodes:
     @torch.no_grad()
     def _logits(self, nodes: Ints) -> Tensor:
         return torch.cat(
-            [self.classifier(part)[0] for part in self.graph.tensor(nodes).split(self._batch_size)]
+            [self.classifier(part)[0] for part in torch.split(self.graph.tensor(nodes), self._batch_size)]
         )
 
     def __call__(self, nodes: Ints) -> Floats:

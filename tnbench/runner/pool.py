@@ -27,7 +27,7 @@ class Workers:
         path = self._scratch / job.blank.identity.data
         if not path.exists():
             path.write_bytes(data)
-        future: Future[Outcome] = self._pool.schedule(_work, [job, self._scratch], timeout=timeout)  # type: ignore[arg-type]
+        future: Future[Outcome] = self._pool.schedule(_work, [job, self._scratch], timeout=timeout)
         return future
 
     def outcome(self, job: Job, future: "Future[Outcome]", timeout: float | None) -> Outcome:
