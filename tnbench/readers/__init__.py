@@ -1,0 +1,1 @@
+"""From the user's own files and data frames to a `Dataset`."""

@@ -1,0 +1,23 @@
+"""Wording what is wrong with a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tnbench.errors import InputError
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Around a library that opens `file`: whatever it raises is the file's fault."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror or error}") from None
+    except Exception as error:  # damaged archives and workbooks raise nearly every type there is
+        raise InputError(f"{file}: cannot be read: {error or type(error).__name__}") from None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
