@@ -1,0 +1,54 @@
+"""From a table of events to a network."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tnbench import Dataset, Ints, Network
+
+
+def node_index(*ids: Iterable[Any]) -> "pd.Index[Any]":
+    """The distinct ids in a fixed, scrambled order.
+
+    Publishers number nodes by class or by arrival, and a position must tell a model neither.
+    """
+    distinct = set().union(*ids)
+    return pd.Index(sorted(distinct, key=lambda name: hashlib.sha256(str(name).encode()).digest()))
+
+
+def network_of(
+    nodes: "pd.Index[Any]",
+    steps: ArrayLike,
+    sources: Any,
+    targets: Any,
+    times: Sequence[object],
+    weights: ArrayLike | None = None,
+    **fields: Any,
+) -> Network:
+    """`sources` and `targets` are ids among `nodes`. Without `weights`, a link's weight counts its events."""
+    cells = np.column_stack([np.asarray(steps), nodes.get_indexer(sources), nodes.get_indexer(targets)])
+    fields = {"names": list(nodes), "times": list(times), "counts": weights is None} | fields
+    return Network.from_cells(
+        cells.astype(np.int64),
+        1.0 if weights is None else weights,
+        nodes=len(nodes),
+        steps=len(times),
+        **fields,
+    )
+
+
+def labelled(network: Network, nodes: "pd.Index[Any]", labels: "pd.Series[Any]", **fields: Any) -> Dataset:
+    """`labels` holds a class for each id. Ids outside `nodes` are left out, and nodes may lack one."""
+    codes, classes = pd.factorize(labels.reindex(nodes), sort=True)
+    names = [f"{name:g}" if isinstance(name, float) else str(name) for name in classes]
+    return Dataset(network, codes, names, **fields)
+
+
+def pairs_of(snapshots: Sequence[Any]) -> tuple[Ints, Ints, Ints]:
+    """The steps, sources and targets of symmetric matrices' links, each link once."""
+    cells, _ = Network(snapshots).links()
+    return cells[:, 0], cells[:, 1], cells[:, 2]
