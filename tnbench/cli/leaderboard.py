@@ -13,9 +13,9 @@ def command(results: Path, output_format: str) -> None:
     """Print the tables of all stored records."""
     from tnbench.records import Store
     from tnbench.report.render import render
-    from tnbench.report.rows import rows_of
+    from tnbench.report.rows import in_order, rows_of
 
-    records = Store(results).read().values()
-    if not records:
+    rows = in_order(rows_of(Store(results).read().values()))
+    if not rows:
         raise InputError(f"no records in {results}; `tnbench run` makes some")
-    click.echo(render(rows_of(records), output_format))
+    click.echo(render(rows, output_format))

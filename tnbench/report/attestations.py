@@ -1,0 +1,48 @@
+"""What CI found when it reran a row.
+
+Attestations live in a folder of their own, which the reader names. Nothing among the records can stand in
+for one, because submitters write those.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tnbench import files
+from tnbench.errors import InputError
+from tnbench.report.rows import Row
+
+
+@dataclass(frozen=True)
+class Attestation:
+    key: str
+    digest: str
+    """Of the records that were checked: any later edit voids the attestation."""
+    agrees: bool
+    means: dict[str, float]
+    """The rerun's own scores."""
+    date: str
+    cpu: str
+    run: str = ""
+    """The address of the run's log."""
+
+    def write(self, folder: Path) -> None:
+        files.write(folder / f"{self.key}.json", json.dumps(asdict(self), sort_keys=True, indent=2) + "\n")
+
+
+def read_attestations(folder: Path) -> dict[str, Attestation]:
+    """By the key of the row."""
+    found = {}
+    for path in sorted(folder.glob("*.json")):
+        try:
+            attestation = Attestation(**json.loads(path.read_text("utf-8")))
+            found[attestation.key] = attestation
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{path} is not an attestation: {error}") from None
+    return found
+
+
+def attestation_of(row: Row, attestations: Mapping[str, Attestation] | None) -> Attestation | None:
+    attestation = attestations.get(row.key or "") if attestations else None
+    return attestation if attestation and attestation.digest == row.digest else None

@@ -1,0 +1,96 @@
+"""Rows as data, for programs and spreadsheets. Metrics are fractions, at full precision."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tnbench.report.attestations import Attestation, attestation_of
+from tnbench.report.grids import reported_for
+from tnbench.report.rows import Row
+from tnbench.report.tables import Table
+from tnbench.specs import Reported
+
+_FIRST = ("task", "dataset", "model", "seed", "tune", "status", "rank", "leads", "folds", "seconds")
+_LAST = ("p_against_best", "rerun", "reason", "notes", "key", "table")
+
+
+def entries(
+    tables: Sequence[Table],
+    reported: Sequence[Reported] = (),
+    attestations: Mapping[str, Attestation] | None = None,
+) -> list[dict[str, Any]]:
+    """What ``--format json`` prints."""
+    return [
+        _entry(table, row, reported_for(row, reported), attestation_of(row, attestations))
+        for table in tables
+        for row in table.rows
+    ]
+
+
+def _entry(
+    table: Table, row: Row, reported: Sequence[Reported], attestation: Attestation | None
+) -> dict[str, Any]:
+    metrics = [metric.name for metric in table.metrics] if row.finished else []
+    return {
+        **vars(row.names),
+        "seed": row.identity.seed if row.records else None,
+        "tune": row.tune,
+        "status": row.status,
+        "complete": row.complete,
+        "reason": table.reason(row),
+        "folds": len(row.finished),
+        "seconds": row.seconds,
+        "rank": table.rank(row),
+        "leads": table.leads(row),
+        "p_against_best": table.p_against_best(row),
+        "metrics": {name: row.summary(name) for name in metrics},
+        "missing": {name: reason for name in metrics if (reason := row.missing(name))},
+        "marks": row.marks,
+        "reported": [
+            {key: getattr(each, key) for key in ("metric", "mean", "std", "source")} for each in reported
+        ],
+        "rerun": attestation.agrees if attestation else None,
+        "key": row.key,
+        "table": table.id,
+    }
+
+
+def flatten(nested: Sequence[dict[str, Any]]) -> tuple[list[str], list[dict[str, Any]]]:
+    """The names of the columns, and each entry as one value a column."""
+    lines = []
+    for entry in nested:
+        line = {key: entry.get(key) for key in _FIRST + _LAST}
+        if entry["status"] == "ok" and not entry["complete"]:
+            line["status"] = "partial"
+        for name, summary in entry["metrics"].items() if entry["status"] == "ok" else ():
+            line |= {name: summary["mean"], f"{name}_std": summary["std"]}
+        notes = [
+            *entry["marks"],
+            *(f"{name} is missing: {reason}" for name, reason in entry["missing"].items()),
+        ]
+        for each in entry["reported"]:
+            line |= {
+                f"reported_{each['metric']}": each["mean"],
+                f"reported_{each['metric']}_std": each["std"],
+            }
+            notes += [f"reported by {each['source']}"] * bool(each["source"])
+        lines.append(line | {"notes": "; ".join(dict.fromkeys(notes))})
+    scores = dict.fromkeys(key for line in lines for key in line if key not in _FIRST + _LAST)
+    return [*_FIRST, *scores, *_LAST], lines
+
+
+def as_csv(nested: Sequence[dict[str, Any]]) -> str:
+    columns, lines = flatten(nested)
+    text = io.StringIO()
+    rows = [columns, *([line.get(column) for column in columns] for line in lines)]
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return text.getvalue().removesuffix("\n")
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe goes first."""
+    if not isinstance(value, str):
+        return value
+    text = " ".join(value.splitlines())
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

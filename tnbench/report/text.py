@@ -1,0 +1,74 @@
+"""Grids for the terminal and for Markdown."""
+
+import re
+import textwrap
+from collections.abc import Callable
+
+from tabulate import tabulate
+
+from tnbench.report.grids import LEADS, Cell, Grid
+
+WIDTH = 110
+"""Beyond this, the terminal's table keeps only the standard deviation of the ranking metric."""
+
+# An underscore inside a word is plain text, and colons and dots matter only where they would start a link.
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$@]|(?<=.)#|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters that a terminal would obey."""
+    return "".join(char if char.isprintable() else "?" for char in " ".join(text.split()))
+
+
+def _layout(grid: Grid, write: Callable[[Cell, int], str], markdown: bool = False) -> str:
+    headers, *body = ([write(cell, i) for i, cell in enumerate(line)] for line in [grid.headers, *grid.body])
+    alignment = ["right", "left", *["right"] * (len(headers) - 2)]
+    if markdown:
+        return tabulate(body, headers, "pipe", disable_numparse=True, colalign=alignment)
+    # As a header, each name would be padded by two more spaces.
+    top, *lines = tabulate(
+        [headers, *body], (), "plain", disable_numparse=True, colalign=alignment
+    ).splitlines()
+    return "\n".join([top, "-" * len(top), *lines])
+
+
+def _bracketed(sign: str) -> str:
+    return sign if sign == LEADS else f"[{sign}]"
+
+
+def as_terminal(grid: Grid) -> str:
+    def write(cell: Cell, with_spread: bool) -> str:
+        spread = f" ± {cell.spread}" if cell.spread and with_spread else ""
+        return printable(f"{cell.text}{spread} {''.join(map(_bracketed, cell.notes))}")
+
+    parts = [printable(grid.title)]
+    if grid.body:
+        table = _layout(grid, lambda cell, _: write(cell, True))
+        if len(table.partition("\n")[0]) > WIDTH:
+            table = _layout(grid, lambda cell, column: write(cell, column == 2))
+        parts += ["", table]
+    footer = [*grid.remarks, *(f"{_bracketed(sign)} {text}" for text, sign in grid.notes.items())]
+    wrapper = textwrap.TextWrapper(
+        WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join([*parts, *(wrapper.fill(printable(line)) for line in footer)])
+
+
+def escape_markdown(text: str) -> str:
+    escaped = _MARKDOWN.sub(r"\\\g<0>", printable(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def as_markdown(grid: Grid) -> str:
+    def write(cell: Cell, _: int) -> str:
+        text = escape_markdown(f"{cell.text} ± {cell.spread}" if cell.spread else cell.text)
+        return (f"**{text}**" if cell.bold else text) + _raised(",".join(cell.notes))
+
+    notes = [f"{_raised(sign)} {escape_markdown(text)}" for text, sign in grid.notes.items()]
+    footer = "\\\n".join([*map(escape_markdown, grid.remarks), *notes])
+    table = [_layout(grid, write, markdown=True)] if grid.body else []
+    return "\n\n".join([f"### {escape_markdown(grid.title)}", *table, footer])
+
+
+def _raised(signs: str) -> str:
+    return f"<sup>{escape_markdown(signs)}</sup>" if signs else ""
