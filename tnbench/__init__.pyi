@@ -4,6 +4,7 @@ from .arrays import Sparse as Sparse
 from .binning import Bins as Bins
 from .binning import by_period as by_period
 from .binning import by_quantile as by_quantile
+from .calibration import calibrated as calibrated
 from .context import current_job as current_job
 from .context import shared as shared
 from .downloads import Remote as Remote

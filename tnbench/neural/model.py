@@ -7,10 +7,11 @@ from typing import ClassVar
 from numpy.random import Generator
 from torch import nn
 
-from tnbench.interfaces import Labelled
+from tnbench.interfaces import Examples, Labelled
 from tnbench.network import Network
 from tnbench.neural.devices import seeded
 from tnbench.neural.graph import Graph
+from tnbench.neural.links import LinkClassifier, TrainedLinks
 from tnbench.neural.nodes import NodeClassifier, Readout, TrainedNodes
 from tnbench.neural.training import Training
 from tnbench.parameters import Range, Space
@@ -40,3 +41,8 @@ class NeuralModel(Training, ABC):
             graph = Graph(network, device)
             classifier = NodeClassifier(self.encoder(graph), graph, train.classes, self.readout)
             return TrainedNodes(classifier, self, train, valid)
+
+    def fit_links(self, network: Network, examples: Examples, rng: Generator) -> TrainedLinks:
+        with seeded(rng) as device:
+            graph = Graph(network, device)
+            return TrainedLinks(LinkClassifier(self.encoder(graph), graph), self, examples, rng)

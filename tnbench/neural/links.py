@@ -1,0 +1,147 @@
+"""The link head: a link at step t is scored by the product of its ends' projected embeddings at t - 1."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from tnbench.arrays import Floats, Ints
+from tnbench.calibration import Calibrated, Calibration
+from tnbench.errors import Unsuitable
+from tnbench.interfaces import Examples, Links
+from tnbench.network import Network
+from tnbench.neural.devices import seeded
+from tnbench.neural.graph import Graph
+from tnbench.neural.training import Training, embedding_size, encode, train
+from tnbench.tasks.metrics import auc
+from tnbench.tasks.negatives import as_pairs, draw_pairs, subset
+
+SIZE = 32
+NEGATIVES = 2
+"""Non-links drawn for each link, anew in every epoch."""
+MOST_LINKS = 2**16
+"""An epoch samples this many training links if there are more, so that the head stays cheaper than an encoder."""
+
+
+class LinkClassifier(nn.Module):
+    def __init__(self, encoder: nn.Module, graph: Graph) -> None:
+        super().__init__()
+        self.encoder, self.graph = encoder.to(graph.device), graph
+        size, network = embedding_size(encoder, graph), graph.network
+        self.source = nn.Linear(size, SIZE, bias=False)
+        self.target = nn.Linear(size, SIZE, bias=False) if network.directed else None
+        self.right = nn.Linear(size, SIZE, bias=False) if network.bipartite else None
+        self.bias = nn.Parameter(torch.zeros(()))
+        self.to(graph.device)
+
+    def ends(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
+        """Every node as a source and as a target, (steps, nodes, SIZE). Only a directed network tells them apart."""
+        if self.right is None:
+            sources = self.source(embeddings)
+        else:
+            left = self.graph.network.left
+            sources = torch.cat([self.source(embeddings[:, :left]), self.right(embeddings[:, left:])], dim=1)
+        return sources, sources if self.target is None else self.target(embeddings)
+
+    def forward(self, cells: Ints) -> tuple[Tensor, Tensor | float]:
+        graph = self.graph
+        embeddings, penalty = encode(self.encoder, graph, torch.arange(graph.nodes, device=graph.device))
+        rows = graph.tensor((cells[:, 0] - 1) * graph.nodes + cells[:, 1:].T)  # (2, cells)
+        sources, targets = (
+            end.flatten(0, 1).index_select(0, row)
+            for end, row in zip(self.ends(embeddings), rows, strict=True)
+        )
+        return (sources * targets).sum(dim=1) + self.bias, penalty
+
+
+class Sampler:
+    """An epoch's training cells: links, and fresh non-links that avoid every link and every unknown cell."""
+
+    def __init__(self, network: Network, links: Ints, unknown: Ints, rng: Generator) -> None:
+        self.network, self.links, self.rng = network, links, rng
+        self.taken = np.sort(self._keys(np.concatenate([network.links()[0], unknown])))
+
+    def _keys(self, cells: Ints) -> Ints:
+        return (cells[:, 0] * self.network.nodes + cells[:, 1]) * self.network.nodes + cells[:, 2]
+
+    def __call__(self) -> tuple[Ints, Ints]:
+        links = self.links
+        if len(links) > MOST_LINKS:
+            links = self.rng.choice(links, MOST_LINKS, replace=False)
+        steps = np.repeat(links[:, 0], NEGATIVES)
+        drawn = draw_pairs(self.network, int(self.rng.integers(2**63)), np.arange(len(steps)))
+        cells = np.column_stack([steps, as_pairs(self.network, drawn)])
+        keys = self._keys(cells)
+        return links, cells[self.taken.take(np.searchsorted(self.taken, keys), mode="clip") != keys]
+
+
+class Forecaster:
+    """The trained classifier's logits for the step after any past, which is encoded once."""
+
+    def __init__(self, classifier: LinkClassifier, batch_size: int, seed: int) -> None:
+        self.classifier, self.batch_size, self.seed = classifier, batch_size, seed
+        self.ends = lru_cache(maxsize=1)(self._ends)
+
+    @torch.no_grad()
+    def _ends(self, past: Network) -> tuple[Floats, Floats, float]:
+        # A graph of the past alone: even an encoder that is not causal finds no later step in it.
+        graph, encoder = Graph(past, self.classifier.graph.device), self.classifier.encoder
+        batches = torch.arange(past.nodes, device=graph.device).split(self.batch_size)
+        with seeded(
+            np.random.default_rng(self.seed)
+        ):  # an encoder may draw numbers for a step that is new to it
+            last = torch.cat([encode(encoder, graph, nodes).embeddings[-1:] for nodes in batches], dim=1)
+        sources, targets = (end[0].cpu().double().numpy() for end in self.classifier.ends(last))
+        return sources, targets, self.classifier.bias.item()
+
+    def __call__(self, past: Network, pairs: Ints) -> Floats:
+        sources, targets, bias = self.ends(past)
+        logits: Floats = np.einsum("ij,ij->i", sources[pairs[:, 0]], targets[pairs[:, 1]]) + bias
+        return logits
+
+    def rows(self, past: Network, nodes: Ints) -> Floats:
+        sources, targets, bias = self.ends(past)
+        return sources[nodes] @ targets.T + bias
+
+
+class TrainedLinks(Calibrated):
+    """Trains a classifier, with one optimiser step an epoch, and is its predictor."""
+
+    def __init__(
+        self, classifier: LinkClassifier, settings: Training, examples: Examples, rng: Generator
+    ) -> None:
+        self.classifier, self.encoder, self.graph = classifier, classifier.encoder, classifier.graph
+        known = examples.train
+        if not _has_both_kinds(known):
+            raise Unsuitable("there are no links and non-links to train on after the first snapshot")
+        valid = examples.valid
+        if not _has_both_kinds(valid):  # an empty or a complete step: stop by the latest one that can tell
+            valid = subset(known, known.cells[:, 0] == known.cells[known.labels == 0, 0].max())
+        sample = Sampler(self.graph.network, known.cells[known.labels == 1], examples.unknown, rng)
+
+        def loss(_: Tensor) -> Tensor:
+            links, others = sample()
+            logits, penalty = classifier(np.concatenate([links, others]))
+            misses = softplus(-logits[: len(links)]).mean()
+            return (misses + softplus(logits[len(links) :]).sum() / max(len(others), 1)) / 2 + penalty
+
+        @torch.no_grad()
+        def valid_logits() -> Floats:
+            logits: Floats = classifier(valid.cells)[0].cpu().numpy()
+            return logits
+
+        def valid_loss() -> float:
+            logits = valid_logits()
+            return 1 - auc(valid.labels, logits) if np.isfinite(logits).all() else math.nan
+
+        self.history = train(classifier, settings, 1, loss, valid_loss)
+        forecaster = Forecaster(classifier, settings.batch_size, int(rng.integers(2**63)))
+        super().__init__(forecaster, Calibration(valid_logits(), valid.labels))
+
+
+def _has_both_kinds(pairs: Links) -> bool:
+    return bool(0 < pairs.labels.sum() < len(pairs.labels))

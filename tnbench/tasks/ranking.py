@@ -1,0 +1,97 @@
+"""Ranking a step's links against all nodes, a few rows of scores at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tnbench import hashing
+from tnbench.arrays import Floats, Ints, Sparse
+from tnbench.interfaces import LinkPredictor
+from tnbench.network import Network
+from tnbench.tasks.answers import checked
+from tnbench.tasks.negatives import as_pairs, choose
+
+CHUNK = 2**19
+"""The most scores asked for in one call, unless one row is longer."""
+BUDGET = 25_000_000
+"""The scores that a fold may cost before only a sample of its links is ranked."""
+LEAST_SAMPLE = 500
+
+
+def affordable(network: Network, links: Ints, salt: object) -> Ints:
+    """The links to rank: in a seeded order, as many as fit the budget, and at least `LEAST_SAMPLE`."""
+    links = choose(links, len(links), ("ranked", salt))
+    sources = as_pairs(network, links)[:, : 1 if network.directed else 2]
+    # The link at which each distinct source, and so each row of scores, is first needed.
+    needed = np.sort(np.unique(sources, return_index=True)[1]) // sources.shape[1]
+    rows = BUDGET // network.nodes
+    return np.sort(links if len(needed) <= rows else links[: max(needed[rows], LEAST_SAMPLE)])
+
+
+def ask(predict: LinkPredictor, past: Network, pairs: Ints) -> Floats:
+    parts = [pairs[start : start + CHUNK].copy() for start in range(0, len(pairs), CHUNK)]
+    answers = [checked(predict(past, part), (len(part),), "link probabilities", 0, 1) for part in parts]
+    return np.concatenate(answers, dtype=np.float64)
+
+
+def ask_rows(predict: LinkPredictor, past: Network, sources: Ints) -> Floats:
+    """(sources, nodes) in a fresh array, with minus infinity where a node cannot link to the source."""
+    nodes = np.arange(past.nodes)
+    if past.left is None:
+        possible = sources[:, None] != nodes
+    else:
+        possible = (sources[:, None] < past.left) != (nodes < past.left)
+    if rows := getattr(predict, "rows", None):
+        answer = checked(rows(past, sources.copy()), possible.shape, "rows of link probabilities", 0, 1)
+        return np.where(possible, answer.astype(np.float64, copy=False), -np.inf)
+    row, targets = np.nonzero(possible)
+    ends = sources[row], targets
+    # An undirected pair is written as in the examples, with the lower node first.
+    pairs = np.column_stack(ends if past.directed else (np.minimum(*ends), np.maximum(*ends)))
+    scores = np.full(possible.shape, -np.inf)
+    scores[possible] = ask(predict, past, pairs)
+    return scores
+
+
+def agree(first: Floats, second: Floats) -> bool:
+    """Whether two answers to the same questions differ by no more than rounding could explain."""
+    return bool(np.allclose(first, second, rtol=0.02, atol=1e-5))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    counts: Ints
+    """(queries, 2): the rivals above each query's link, and those tied with it."""
+    scores: Floats
+    """Each link's score, as seen from its source."""
+    steady: bool
+    """Whether a row asked for alone got the same answer as among others."""
+
+
+def rank(predict: LinkPredictor, past: Network, truth: Sparse, links: Ints, salt: object) -> Ranking:
+    """Ranks each link among the nodes that its source does not link to in `truth`; from both ends if undirected.
+
+    A source that links to every node has nothing to rank, and its queries are left out.
+    """
+    from tnbench.tasks.ranks import count_rivals  # planning a run should not wait for numba
+
+    queries = links if past.directed else np.concatenate([links, links[:, ::-1]])
+    sources, place = np.unique(queries[:, 0], return_inverse=True)
+    order = hashing.shuffled(("sources", salt), sources)
+    sources, place = sources[order], np.argsort(order)[place]
+    counts, own = np.empty((len(queries), 2), np.int64), np.empty(len(queries))
+    contested = np.empty(len(queries), bool)
+    alone, steady = ask_rows(predict, past, sources[:1])[0], True
+    height = max(1, CHUNK // past.nodes)
+    for start in range(0, len(sources), height):
+        chunk = sources[start : start + height]
+        scores = np.ascontiguousarray(ask_rows(predict, past, chunk))
+        if start == 0:
+            steady = agree(alone, scores[0])
+        here = np.flatnonzero((start <= place) & (place < start + height))
+        rows = place[here] - start
+        own[here] = scores[rows, queries[here, 1]]
+        scores[truth[chunk].tocoo().coords] = -np.inf
+        contested[here] = (scores.max(axis=1) > -np.inf)[rows]
+        counts[here] = count_rivals(scores, rows, own[here])
+    return Ranking(counts[contested], own[: len(links)], steady)
