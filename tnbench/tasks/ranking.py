@@ -37,10 +37,8 @@ def ask(predict: LinkPredictor, past: Network, pairs: Ints) -> Floats:
 def ask_rows(predict: LinkPredictor, past: Network, sources: Ints) -> Floats:
     """(sources, nodes) in a fresh array, with minus infinity where a node cannot link to the source."""
     nodes = np.arange(past.nodes)
-    if past.left is None:
-        possible = sources[:, None] != nodes
-    else:
-        possible = (sources[:, None] < past.left) != (nodes < past.left)
+    sides = nodes if past.left is None else nodes < past.left  # without sides, each node is its own
+    possible = sides[sources, None] != sides
     if rows := getattr(predict, "rows", None):
         answer = checked(rows(past, sources.copy()), possible.shape, "rows of link probabilities", 0, 1)
         return np.where(possible, answer.astype(np.float64, copy=False), -np.inf)

@@ -1,3 +1,46 @@
+"""Models for both link tasks."""
+
 from tnbench import Spec
 
-SPECS: tuple[Spec, ...] = ()
+_TASKS = ("link-prediction", "link-forecasting")
+_TUNED_ON = ("collegemsg", "enron", "colab", "facebook", "bitcoin-alpha")
+
+SPECS: tuple[Spec, ...] = (
+    Spec(
+        "edgebank",
+        "tnbench_simple.links.heuristics:EdgeBank",
+        "Whether the pair has been linked before",
+        _TASKS,
+        citation="Poursafaei, Huang, Pelrine and Rabbany, NeurIPS 2022",
+        default=True,
+    ),
+    Spec(
+        "recency",
+        "tnbench_simple.links.heuristics:Recency",
+        "The pair's earlier links, the recent ones counting most",
+        _TASKS,
+        tuned_on=_TUNED_ON,
+    ),
+    Spec(
+        "popularity",
+        "tnbench_simple.links.heuristics:Popularity",
+        "The product of the two nodes' recent degrees",
+        _TASKS,
+        tuned_on=_TUNED_ON,
+    ),
+    Spec(
+        "adamic-adar",
+        "tnbench_simple.links.heuristics:AdamicAdar",
+        "Common neighbours, the rare ones counting most",
+        _TASKS,
+        citation="Adamic and Adar, Social Networks 2003",
+    ),
+    Spec(
+        "katz",
+        "tnbench_simple.links.heuristics:Katz",
+        "Damped walks on the decayed sum of the snapshots",
+        _TASKS,
+        citation="Katz, Psychometrika 1953",
+        default=True,
+    ),
+)
