@@ -23,15 +23,17 @@ def _distinct(edges: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class PubmedCore:
+    """The 4-core, in the time bins of the whole network."""
+
     snapshots: Count = 10
 
     def load(self) -> Dataset:
         edges = _distinct(bundled_table("pubmed/pubmed-edges.csv.gz"))
         nodes = node_index(nx.k_core(nx.from_pandas_edgelist(edges), 4))
-        edges = edges[edges["source"].isin(nodes) & edges["target"].isin(nodes)]
         bins = by_quantile(edges["time"].to_numpy(), self.snapshots)
+        core = edges.assign(step=bins.steps)[edges["source"].isin(nodes) & edges["target"].isin(nodes)]
         return labelled(
-            network_of(nodes, bins.steps, edges["source"], edges["target"], bins.captions(dates=False)),
+            network_of(nodes, core["step"], core["source"], core["target"], bins.captions(dates=False)),
             nodes,
             bundled_table("pubmed/pubmed-nodes.csv.gz").set_index("id")["label"],
             unsuitable={"link-forecasting": "its nodes were chosen with hindsight, by their final degree"},
