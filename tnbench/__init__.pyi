@@ -34,7 +34,9 @@ from .parameters import Positive as Positive
 from .parameters import Range as Range
 from .parameters import Space as Space
 from .parameters import Whole as Whole
+from .readers.frames import from_pandas as from_pandas
 from .readers.npz import read_npz as read_npz
+from .readers.paths import read as read
 from .scores import Design as Design
 from .scores import Metric as Metric
 from .scores import Scores as Scores

@@ -13,6 +13,7 @@ DAY = 86_400
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _MONTHS = {"mo": 1, "y": 12}
 _FIRST_MONDAY = 4 * DAY  # the epoch fell on a Thursday
+_LATEST = 1e15  # in seconds; numpy's calendar overflows not far beyond
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +31,22 @@ class Bins:
         return [str(m) for m in (moments if (self.starts % DAY).any() else moments.astype("datetime64[D]"))]
 
 
-def by_period(times: Floats | Ints, every: str, keep_empty: bool = True) -> Bins:
-    """Bins such as ``"1d"`` or ``"3mo"`` of times in seconds: aligned to the epoch in UTC, weeks from Monday."""
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(s|mo|m|h|d|w|y|)", every.strip())
-    if not match or not float(match[1]) or (match[2] in _MONTHS and not match[1].isdigit()):
+def period(every: str) -> tuple[float, str]:
+    """The count and the unit of a period such as ``"1d"``."""
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d*)?|\.\d+)\s*(s|mo|m|h|d|w|y|)", every.strip())
+    if not match or not float(match[1]) or (match[2] in _MONTHS and not re.fullmatch(r"\d{1,6}", match[1])):
         raise InputError(
             f"cannot read {every!r} as a period: give a number and s, m, h, d, w, mo or y, as in 1d"
         )
-    count, unit = float(match[1]), match[2]
+    return float(match[1]), match[2]
+
+
+def by_period(times: Floats | Ints, every: str, keep_empty: bool = True) -> Bins:
+    """Bins such as ``"1d"`` or ``"3mo"`` of times in seconds: aligned to the epoch in UTC, weeks from Monday."""
+    count, unit = period(every)
     if unit in _MONTHS:
+        if np.abs(times).max() > _LATEST:
+            raise InputError(f"a time is too large for a period of {every}")
         width = int(count) * _MONTHS[unit]
         months = np.floor(times).astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
         steps, slots = _number(months.astype(np.int64) // width, keep_empty, every)
@@ -50,13 +58,19 @@ def by_period(times: Floats | Ints, every: str, keep_empty: bool = True) -> Bins
 
 
 def _number(slots: Floats | Ints, keep_empty: bool, every: str) -> tuple[Ints, Floats | Ints]:
-    if not keep_empty:
+    first, count = slots.min(), float(slots.max()) - float(slots.min()) + 1
+    if not count <= MAX_SNAPSHOTS:
+        if keep_empty:
+            raise InputError(
+                f"a period of {every} makes {count:,.0f} snapshots; the limit is {MAX_SNAPSHOTS:,}"
+            )
         used, steps = np.unique(slots, return_inverse=True)
         return steps, used
-    first, count = slots.min(), slots.max() - slots.min() + 1
-    if count > MAX_SNAPSHOTS:
-        raise InputError(f"a period of {every} makes {count:,.0f} snapshots; the limit is {MAX_SNAPSHOTS:,}")
-    return (slots - first).astype(np.int64), first + np.arange(int(count))
+    steps = (slots - first).astype(np.int64)
+    if keep_empty:
+        return steps, first + np.arange(int(count))
+    filled = np.bincount(steps) > 0  # counting is much faster than sorting
+    return (np.cumsum(filled) - 1)[steps], first + np.flatnonzero(filled)
 
 
 def by_quantile(times: Floats | Ints, count: int) -> Bins:

@@ -1,6 +1,6 @@
 """Wording what is wrong with a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tnbench.errors import InputError
@@ -16,8 +16,18 @@ def blaming(file: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"{file}: {error.strerror or error}") from None
     except Exception as error:  # damaged archives and workbooks raise nearly every type there is
-        raise InputError(f"{file}: cannot be read: {error or type(error).__name__}") from None
+        raise InputError(f"{file}: cannot be read: {str(error) or type(error).__name__}") from None
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shown(value: object) -> str:
+    """A user's text in quotes: short, and with nothing that a terminal would obey."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(values: Sequence[object], most: int = 3) -> str:
+    return ", ".join([*map(shown, values[:most]), *["..."] * (len(values) > most)])

@@ -5,6 +5,7 @@ from tnbench.errors import InputError
 
 MAX_BYTES = 4 * 10**9
 MAX_ROWS = 100_000_000
+MAX_COLUMNS = 20_000
 MAX_NODE_STEPS = 250_000_000
 """A CSR snapshot takes four bytes a node, however few links it has."""
 MAX_VALUES = 500_000_000
@@ -33,3 +34,8 @@ def check_size(file: str, nodes: int, steps: int) -> None:
 def check_values(file: str, values: int) -> None:
     if values > MAX_VALUES:
         raise InputError(f"{file}: it makes {values:,} values in one table; the limit is {MAX_VALUES:,}")
+
+
+def check_columns(file: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{file}: it has {columns:,} columns; the limit is {MAX_COLUMNS:,}")

@@ -1,0 +1,87 @@
+"""Columns of numbers, however their decimals and thousands are marked."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tnbench.arrays import Floats
+from tnbench.readers.faults import shown
+from tnbench.readers.table import Table, distinct
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+_GROUPED = r"^[-+]?([1-9]\d{0,2}(\.\d{3})|\d{1,3})$"
+
+
+def numbers(table: Table, column: int, missing: bool = False) -> Floats:
+    """The column's finite numbers. With `missing`, a cell that says it has no value gives NaN."""
+    values = plain_numbers(table, column)
+    if values is None:
+        values = _spelt(table, column, missing)
+    elif table.separator == ";" and _may_be_grouped(table, column, values):
+        table.warn(f"the points in {table.describe(column)} are read as decimal points, not as thousands")
+    wrong = np.isinf(values) if missing else ~np.isfinite(values)
+    if wrong.any():
+        raise _no_number(table, int(wrong.argmax()), column)
+    return values
+
+
+def plain_numbers(table: Table, column: int) -> Floats | None:
+    """The column if it holds numbers as programs write them; this is the fast way."""
+    cells = table.columns[column]
+    typed = (
+        pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_boolean(cells.type)
+    )
+    try:
+        if not typed:
+            cells = table.text(column)
+            cells[:100].cast(pa.float64())  # a cast that fails takes far longer than one that works
+        values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def _may_be_grouped(table: Table, column: int, values: Floats) -> bool:
+    if (np.floor(values) == values).all():
+        return False
+    return bool(pc.all(pc.match_substring_regex(table.text(column), _GROUPED)).as_py())
+
+
+def _no_number(table: Table, row: int, column: int) -> Exception:
+    text = table.text(column)[row].as_py()
+    return table.fault(
+        row, column, f"{shown(text)} is not a finite number" if text else "the value is missing"
+    )
+
+
+def _spelt(table: Table, column: int, missing: bool) -> Floats:
+    codes, cells = distinct(table.text(column))
+    texts = cells.to_pylist()
+    point, comma = (np.array([number(text, mark) for text in texts]) for mark in ".,")
+    absent = np.array([missing and text.lower() in MISSING for text in texts])
+    failures = [np.isnan(values) & ~absent for values in (point, comma)]
+    if failures[0].any() and failures[1].any():
+        raise _no_number(table, int(min(failures, key=np.count_nonzero)[codes].argmax()), column)
+    differ = (point != comma) & ~absent
+    if not failures[0].any() and not failures[1].any() and differ.any():
+        row = int(differ[codes].argmax())
+        text = texts[codes[row]]
+        if "," in text or table.separator == ";":
+            readings = f"{point[codes[row]]:g} or {comma[codes[row]]:g}"
+            fix = "write numbers with a decimal point and no mark for thousands"
+            raise table.fault(row, column, f"{shown(text)} could be {readings}; {fix}")
+    values: Floats = (comma if failures[0].any() else point)[codes]
+    return values
+
+
+def number(text: str, mark: str = ".") -> float:
+    """The number that `text` spells if `mark` comes before its decimals, or else NaN."""
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    group = "[ '\u2019" + ("," if mark == "." else ".") + "]"
+    whole = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)"
+    if not re.fullmatch(rf"[-+]?(?=[{mark}]?\d){whole}([{mark}]\d*)?([eE][-+]?\d+)?", text):
+        return np.nan
+    return float(re.sub(group, "", text).replace(",", "."))

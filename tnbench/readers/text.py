@@ -1,0 +1,161 @@
+"""From delimited text to a `Table`, in one strict read that accounts for every line."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tnbench.arrays import Ints
+from tnbench.errors import InputError
+from tnbench.readers import limits
+from tnbench.readers.dialect import head
+from tnbench.readers.faults import blaming, counted, shown
+from tnbench.readers.layout import COMMENT, MARKERS, Expected, Layout, Row, find_layout, is_value
+from tnbench.readers.table import Table
+
+_LONGEST_ROW = 1 << 24
+
+
+def parse(name: str, text: bytes, separator: str, expected: Expected, unit: str = "line") -> Table:
+    """`text` is UTF-8 with plain line ends."""
+    lines = head(text)
+    with blaming(name):
+        rows, comments = _first_rows(lines, separator)
+    if not rows and len(text) > sum(len(line.encode()) for line in lines):
+        raise InputError(f"{name}: its first {len(lines):,} lines hold no data")
+    layout = find_layout(rows, comments, expected) if rows else None
+    if layout is None or not layout.start:
+        return Table(name, [], None, np.zeros(0, int))
+    above = lines[: layout.start - 1]
+    body = text[sum(len(line.encode()) for line in above) :]
+    skipped = Counter(
+        titles=len(layout.titles),
+        comments=sum(bool(re.match(COMMENT, line)) for line in above),
+        empty=sum(not line.strip(separator + " \t\n") for line in above),
+    )
+    columns, numbers = _strictly(name, body, separator, layout, skipped, unit)
+    table = _data_rows(Table(name, columns, layout.header, numbers, unit, separator, (), skipped))
+    for title in layout.titles:
+        like_data = len(title.cells) == layout.width and all(title.cells) and any(map(is_value, title.cells))
+        if (like_data or not layout.header) and not title.cells[0].startswith(MARKERS):
+            table.warn(f"{unit} {title.line}, {shown(lines[title.line - 1].strip())}, is taken for a title")
+    return table
+
+
+def _reader(lines: Any, separator: str, strict: bool = False) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
+    return csv.reader(lines, delimiter=separator, strict=strict)
+
+
+def _first_rows(lines: list[str], separator: str) -> tuple[list[Row], list[Row]]:
+    rows, comments, number = [], [], 1
+    reader = _reader(("" if re.match(COMMENT, line) else line for line in lines), separator)
+    for cells in reader:
+        if any(cell.strip() for cell in cells):
+            rows.append(Row(number, [cell.strip() for cell in cells]))
+        number = reader.line_num + 1
+    for number, line in enumerate(lines, 1):
+        if marker := re.match(COMMENT, line):
+            words = line[marker.end() :]
+            comments.append(
+                Row(number, [w.strip() for w in words.split(separator if separator in words else None)])
+            )
+    return rows, comments
+
+
+def _strictly(
+    name: str, body: bytes, separator: str, layout: Layout, skipped: Counter[str], unit: str
+) -> tuple[list[Any], Ints]:
+    """The columns, and each row's line. A row of another width is an error, unless it is blank or a comment."""
+    count = body.count(b"\n") + (not body.endswith(b"\n"))
+    limits.check_rows(name, count)
+    limits.check_columns(name, layout.width)
+    limits.check_values(name, count * layout.width)
+    passed: list[int] = []
+    wrong: list[Any] = []
+
+    def judge(row: Any) -> str:
+        comment = row.text.lstrip().startswith(MARKERS)
+        if not comment and row.text.strip(separator + ' \t"\xa0'):
+            wrong.append(row)
+            return "error"
+        skipped["comments" if comment else "empty"] += 1
+        passed.append(row.number - 1)
+        return "skip"
+
+    names = [str(column) for column in range(layout.width)]
+    quoted = b'"' in body
+    try:
+        read = pyarrow.csv.read_csv(
+            pa.py_buffer(body),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_ROW),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=judge,
+            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowException as error:
+        starts = enumerate(_starts(name, body, separator, layout.start), 1)
+        line = next((line for number, line in starts if wrong and number == wrong[0].number), None)
+        if line is None:
+            raise InputError(f"{name}: cannot be read: {error}") from None
+        raise InputError(
+            f"{name}, {unit} {line}: {shown(wrong[0].text)} has {counted(wrong[0].actual_columns, 'field')}, "
+            f"but {'the header has' if layout.header else 'other rows have'} {layout.width}"
+        ) from None
+    lines = np.arange(layout.start, layout.start + count, dtype=np.int32)
+    if read.num_rows + len(passed) != count:
+        lines = np.fromiter(_starts(name, body, separator, layout.start), np.int32)
+    return read.columns, np.delete(lines, passed)
+
+
+def _starts(name: str, body: bytes, separator: str, first: int) -> Iterator[int]:
+    """The line on which each row starts. A quote that is never closed would swallow rows, so it is an error."""
+    reader, line = _reader(io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="\n"), separator, True), first
+    try:
+        for _ in reader:
+            yield line
+            line = first + reader.line_num
+    except csv.Error:
+        raise InputError(f"{name}, line {line}: a quote is not closed at the end of its field") from None
+
+
+def _data_rows(table: Table) -> Table:
+    """The table less the blank rows, comments and repeated headers that are as wide as its rows."""
+    first = table.text(0)
+    repeat = (table.header or [""])[0]
+    # "", "#" and "%" all sort before "&".
+    doubtful = pc.or_(pc.or_(pc.less(first, "&"), pc.starts_with(first, "//")), pc.equal(first, repeat))
+    rows = np.flatnonzero(doubtful.to_numpy(zero_copy_only=False))
+    if not len(rows):
+        return table
+    cells = [pc.utf8_trim_whitespace(column.take(rows)) for column in table.columns]
+    lines = pc.binary_join_element_wise(*cells, table.separator)
+    found = {
+        "empty": pc.equal(lines, table.separator * (len(cells) - 1)),
+        "comments": pc.match_substring_regex(lines, rf"^{COMMENT}"),
+        "headers": pc.equal(lines, table.separator.join(table.header or "\0")),
+    }
+    gone = np.zeros(len(table), bool)
+    for kind, mask in found.items():
+        new = rows[mask.to_numpy(zero_copy_only=False) & ~gone[rows]]
+        table.skipped[kind] += len(new)
+        gone[new] = True
+    marked = rows[pc.starts_with(lines, "#").to_numpy(zero_copy_only=False) & ~gone[rows]]
+    if 0 < len(marked) < len(table) / 2:
+        table.warn(
+            f"{counted(len(marked), 'row')} starting with # (first on {table.unit} {table.lines[marked[0]]}) "
+            "will count as data; a space after the # makes a comment"
+        )
+    kept = [column.filter(~gone) for column in table.columns]
+    return Table(**vars(table) | {"columns": kept, "lines": table.lines[~gone]})
