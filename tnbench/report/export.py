@@ -83,7 +83,7 @@ def flatten(nested: Sequence[dict[str, Any]]) -> tuple[list[str], list[dict[str,
 def as_csv(nested: Sequence[dict[str, Any]]) -> str:
     columns, lines = flatten(nested)
     text = io.StringIO()
-    rows = [columns, *([line.get(column) for column in columns] for line in lines)]
+    rows: list[Sequence[object]] = [columns, *([line.get(column) for column in columns] for line in lines)]
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue().removesuffix("\n")
 

@@ -15,6 +15,7 @@ from tnbench.scores import Metric
 from tnbench.specs import Reported
 
 LEADS = "*"
+FEW_FOLDS = 6
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def table_grid(
     if table.metrics:
         grid.remarks.append(_legend(table))
     if len(table.losses) > 1:
+        if table.rows[0].design.folds < FEW_FOLDS:
+            grid.remarks[0] += " On so few, the test misses all but overwhelming differences."
         test = TESTS[table.rows[0].design.resampling]
         grid.notes[f"the best, or cannot be told from it ({test}, Holm's correction, {LEVEL:.0%} level)"] = (
             LEADS
@@ -125,7 +128,7 @@ def _results(grid: Grid, table: Table, row: Row) -> list[Cell]:
             Cell(row.status, notes=grid.note(f"{row.status}: {row.reason}")),
             *[Cell()] * len(table.metrics),
         ]
-    cells = []
+    cells: list[Cell] = []
     for metric in table.metrics:
         mean, std, values = row.summary(metric.name).values()
         where = "" if mean is None else f" on {values.count(None)} of {len(values)} folds"

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
 from tnbench import hashing
-from tnbench.records import Identity, Names, Record, Status
+from tnbench.errors import InputError
+from tnbench.records import Identity, Names, Record, Status, Store
 from tnbench.scores import Design
 
 
@@ -37,6 +39,12 @@ class Row:
         return self.identity.key if self.records else None
 
     @property
+    def title(self) -> str:
+        tuned = f", {self.tune} tuning trials" if self.tune else ""
+        seed = f", seed {self.identity.seed}" if self.records and self.identity.seed else ""
+        return f"{self.names.model}, {self.names.task} on {self.names.dataset}{seed}{tuned}"
+
+    @property
     def version(self) -> str:
         """Identifies the model, with its code and parameters, across tables."""
         return hashing.digest(self.identity.model, self.identity.space)
@@ -57,7 +65,7 @@ class Row:
 
     @property
     def complete(self) -> bool:
-        return self.status == "ok" and [r.fold for r in self.records] == list(range(self.design.folds))
+        return self.status == "ok" and len(self.records) == self.design.folds == self.records[-1].fold + 1
 
     @property
     def state(self) -> Status | Literal["partial"]:
@@ -151,3 +159,10 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
     return sorted(
         rows, key=lambda r: (r.names.task, r.names.dataset, r.tune, r.identity.seed, r.names.model, r.key)
     )
+
+
+def stored_rows(folder: Path) -> list[Row]:
+    rows = in_order(rows_of(Store(folder).read().values()))
+    if not rows:
+        raise InputError(f"no records in {folder}; `tnbench run` makes some")
+    return rows

@@ -47,6 +47,10 @@ class Table:
         """`rows`, less those that repeat a model under another spelling of the task or the data set."""
         return list({(row.key, row.names.model): row for row in self.rows}.values())
 
+    @property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.lines if row.key in self.losses]
+
     def label(self, row: Row) -> str:
         namesakes = any(
             other.names.model == row.names.model and other.key != row.key for other in self.members
@@ -153,6 +157,14 @@ def tables_of(rows: Iterable[Row]) -> list[Table]:
             )
         tables.append(Table(digest[:12], task, dataset, "".join(setting), group))
     return tables
+
+
+def by_task(tables: Iterable[Table]) -> dict[str, list[Table]]:
+    """Under each task's name, whatever its parameters."""
+    found = defaultdict(list)
+    for table in tables:
+        found[table.members[0].names.task.partition(":")[0]].append(table)
+    return dict(found)
 
 
 def _protocol(row: Row) -> str:
