@@ -1,0 +1,55 @@
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from tnbench.cli import _options
+from tnbench.errors import InputError
+
+
+@click.command()
+@click.option("-t", "--task", "tasks", multiple=True, metavar="TASK", help="Only this task's rows.")
+@click.option(
+    "-d", "--dataset", "datasets", multiple=True, metavar="DATASET", help="Only this data set's rows."
+)
+@click.option("-m", "--model", "models", multiple=True, metavar="MODEL", help="Only this model's rows.")
+@click.option(
+    "--source",
+    metavar="URL",
+    help="Where others get a locally installed plugin: git+https://HOST/PATH@COMMIT.",
+)
+@_options.results
+@click.option(
+    "--to",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="leaderboard",
+    show_default=True,
+    help="The leaderboard's folder.",
+)
+def command(
+    tasks: tuple[str, ...],
+    datasets: tuple[str, ...],
+    models: tuple[str, ...],
+    source: str | None,
+    results: Path,
+    folder: Path,
+) -> None:
+    """Copy finished rows to the leaderboard, with the pinned source of their plugins.
+
+    The exit status is 1 if a row is refused; the others are still copied.
+    """
+    from tnbench.report.text import printable
+    from tnbench.submission.submit import select, submit
+
+    if results.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"--results must be outside {folder}, which holds only submitted rows")
+    outcomes = submit(select(results, tasks, datasets, models), folder, source)
+    for row, verdict, detail in outcomes:
+        click.echo(printable(f"{verdict}: {row.title}: {detail}"), err=verdict == "refused")
+    counts = Counter(outcome.verdict for outcome in outcomes)
+    click.echo(", ".join(f"{count} {verdict}" for verdict, count in counts.items()), err=True)
+    if any(" @ git+file:" in plugin for outcome in outcomes for plugin in outcome.row.install):
+        click.echo("warning: a git+file source can be rerun only on this machine", err=True)
+    sys.exit(1 if counts["refused"] or not (counts["added"] or counts["kept"]) else 0)

@@ -1,0 +1,105 @@
+"""Verifying a leaderboard. Each step yields findings, so that a long rerun reports as it goes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tnbench.errors import InputError
+from tnbench.report.attestations import Attestation, attestation_of
+from tnbench.report.readme import README, readme
+from tnbench.report.rows import Row, in_order
+from tnbench.submission import Refused, board, changes, tolerance
+from tnbench.submission.audit import Auditor
+from tnbench.submission.rerun import rerun
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "note", "refused"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """Which rows to fit again, and how."""
+
+    base: str | None = None
+    """Only the rows that differ from this commit; None for all."""
+    attested: Mapping[str, Attestation] = field(default_factory=dict)
+    """Rows that one of these bears out are left alone."""
+    install: bool = False
+    options: Sequence[str] = ()
+    attest: Path | None = None
+    """Where to write attestations."""
+    run: str = ""
+
+
+def verify(folder: Path, again: Rerun | None = None, shard: tuple[int, int] = (1, 1)) -> Iterator[Finding]:
+    """A shard checks its share of the rows, and not the README, which depends on all."""
+    paths = board.row_files(folder)
+    if not paths:
+        raise InputError(f"no rows in {folder}; `tnbench submit` adds some")
+    changed = changes.changed_since(again.base, folder) if again and again.base else set(paths)
+    rows = []
+    for path in paths[shard[0] - 1 :: shard[1]]:
+        try:
+            rows.append(board.read_row(path, folder))
+        except Refused as reason:
+            yield Finding("refused", f"{path}: {reason}")
+    if len(rows) == len(paths) and shard[1] == 1:
+        yield _check_readme(rows, folder)
+
+    sound, wanted, auditor = 0, [], Auditor()
+    for row in sorted(rows, key=lambda row: row.names.dataset):
+        try:
+            unchecked = auditor.check(row)
+        except Refused as reason:
+            yield _refusal(row, folder, reason)
+            continue
+        sound += 1
+        known = attestation_of(row, again.attested) if again else None
+        if again and board.path_of(row, folder) in changed and not (known and known.agrees):
+            wanted.append(row)
+        elif unchecked:
+            yield Finding("note", f"{row.title}: only a rerun checks a plugin's {' and '.join(unchecked)}")
+    if sound:
+        yield Finding("ok", f"format, keys, digests and folds of {_count(sound)}")
+    if again:
+        yield from (Finding("note", f"{path} was removed") for path in sorted(changed) if not path.exists())
+        yield from _rerun(wanted, folder, again)
+        scope = f" since {again.base}; --all reruns the others too" if again.base else ""
+        yield Finding("note", f"{_count(len(wanted))} had to be rerun{scope}")
+
+
+def _count(rows: int) -> str:
+    return f"{rows} row{'s' * (rows != 1)}"
+
+
+def _refusal(row: Row, folder: Path, reason: Refused) -> Finding:
+    return Finding("refused", f"{board.path_of(row, folder)} ({row.title}): {reason}")
+
+
+def _check_readme(rows: Sequence[Row], folder: Path) -> Finding:
+    path = folder / README
+    if path.is_file() and path.read_text("utf-8", "replace") == readme(in_order(rows)):
+        return Finding("ok", f"{path} is current")
+    return Finding("refused", f"{path} is not current; run `tnbench leaderboard --results {folder} --readme`")
+
+
+def _rerun(rows: Sequence[Row], folder: Path, again: Rerun) -> Iterator[Finding]:
+    for row, fresh in rerun(rows, again.install, again.options):
+        if isinstance(fresh, Refused):  # a failed download or install says nothing about the scores
+            yield _refusal(row, folder, fresh)
+            continue
+        try:
+            tolerance.compare(row, fresh)
+            finding = Finding("ok", f"{row.title}: reproduced")
+        except Refused as reason:
+            finding = _refusal(row, folder, reason)
+        if again.attest:
+            means = {metric.name: fresh.summary(metric.name)["mean"] for metric in fresh.design.metrics}
+            cpu, agrees = fresh.records[0].provenance["cpu"], finding.verdict == "ok"
+            Attestation(row.identity.key, row.digest, agrees, means, fresh.date, cpu, again.run).write(
+                again.attest
+            )
+        yield finding
