@@ -6,7 +6,7 @@ import numpy as np
 
 from tnbench import hashing
 from tnbench.arrays import Floats, Sparse
-from tnbench.graphs import transitions
+from tnbench.graphs import transitions, unit_rows
 
 PROJECTIONS = 62
 HOPS = 4
@@ -32,5 +32,5 @@ def derive(snapshots: Sequence[Sparse]) -> Floats:
         for _ in range(HOPS):
             reached = walk @ reached
             ends += reached
-        step[:, 2:] = ends / np.maximum(np.linalg.norm(ends, axis=1, keepdims=True), 1e-12)
+        step[:, 2:] = unit_rows(ends)
     return features

@@ -47,3 +47,37 @@ def standardised(features: Floats) -> Floats:
     floor = 1e-7 * np.abs(features).max(axis=-2, keepdims=True)
     scaled: Floats = np.divide(centred, spread, out=np.zeros_like(centred), where=spread > floor)
     return scaled.astype(np.float32)
+
+
+def smooth_vectors(matrix: Sparse, count: int) -> tuple[Floats, Floats]:
+    """About the `count` largest eigenvalues of a symmetric matrix's normalised form, and eigenvectors (nodes, count).
+
+    The mean degree is added to every degree, or each small component would claim a vector. The method is
+    subspace iteration with a Chebyshev filter: it takes a fixed time, whether or not eigenvalues repeat. Where
+    there are fewer than `count` positive eigenvalues, the rest are 0, with vectors of 0.
+    """
+    degrees = matrix.sum(axis=1)
+    values, vectors = np.zeros(count), np.zeros((len(degrees), count))
+    linked = np.flatnonzero(degrees)
+    if not len(linked):
+        return values, vectors
+    scale = sparse.diags_array((degrees[linked] + degrees[linked].mean()) ** -0.5)
+    walk = scale @ matrix[linked][:, linked] @ scale
+    basis = np.random.default_rng(0).standard_normal((len(linked), min(count + 10, len(linked))))
+    found = np.zeros(1)
+    for _ in range(5):
+        centre, radius = (found[0] - 1) / 2, (found[0] + 1) / 2  # damp from -1 to the least value found
+        before, basis = basis, (walk @ basis - centre * basis) / radius
+        for _ in range(7):
+            before, basis = basis, 2 * (walk @ basis - centre * basis) / radius - before
+        basis = np.linalg.qr(basis)[0]
+        found, turn = np.linalg.eigh(basis.T @ (walk @ basis))
+    keep = np.flatnonzero(found > 1e-9)[::-1][:count]
+    values[: len(keep)], vectors[linked, : len(keep)] = found[keep], basis @ turn[:, keep]
+    return values, vectors
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
+    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+    return scaled

@@ -1,7 +1,10 @@
 """The one training loop and its heads. A neural model supplies only an encoder."""
 
-from tnbench.neural.graph import Graph, SparseMatrix
+from tnbench.neural.devices import seeded
+from tnbench.neural.graph import Graph
+from tnbench.neural.layers import Dropout
 from tnbench.neural.model import NeuralModel
-from tnbench.neural.training import Encoding, Training, train
+from tnbench.neural.sparse import SparseMatrix
+from tnbench.neural.training import Encoding
 
-__all__ = ["Encoding", "Graph", "NeuralModel", "SparseMatrix", "Training", "train"]
+__all__ = ["Dropout", "Encoding", "Graph", "NeuralModel", "SparseMatrix", "seeded"]

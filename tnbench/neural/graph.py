@@ -1,6 +1,5 @@
 """A network as tensors on the training device."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -8,51 +7,14 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from scipy import sparse
 from torch import Tensor
 
 from tnbench.arrays import Sparse
 from tnbench.graphs import standardised
 from tnbench.network import Network
+from tnbench.neural.sparse import SparseMatrix
 
 T = TypeVar("T")
-
-
-class SparseMatrix:
-    """A constant sparse matrix. ``matrix @ tensor`` is differentiable, and transposes only once."""
-
-    def __init__(self, matrix: Sparse, device: torch.device) -> None:
-        self._matrix, self._device = matrix, device
-        self.forward = self._as_tensor(matrix)
-
-    @cached_property
-    def backward(self) -> Tensor:
-        return self._as_tensor(self._matrix.T)
-
-    def _as_tensor(self, matrix: Sparse) -> Tensor:
-        matrix = sparse.csr_array(matrix, dtype=np.float32, copy=True)
-        matrix.sum_duplicates()
-        arrays = (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
-        rows, columns, values = (torch.from_numpy(array) for array in arrays)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta"
-            return torch.sparse_csr_tensor(
-                rows, columns, values, matrix.shape, device=self._device, check_invariants=False
-            )
-
-    def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
-        return product
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
-        ctx.matrix = matrix
-        return matrix.forward @ dense.contiguous()
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.matrix.backward @ gradient.contiguous()
 
 
 class Graph:

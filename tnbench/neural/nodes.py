@@ -22,7 +22,7 @@ class NodeClassifier(nn.Module):
         self.head = nn.Linear(self.steps * embedding_size(encoder, graph), classes).to(graph.device)
 
     def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor | float]:
-        embeddings, penalty = encode(self.encoder, self.graph, nodes)
+        embeddings, penalty = encode(self.encoder, self.graph, nodes, last=self.steps == 1)
         return self.head(embeddings[-self.steps :].transpose(0, 1).flatten(1)), penalty
 
     def loss(self, nodes: Tensor, labels: Tensor) -> Tensor:

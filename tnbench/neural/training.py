@@ -1,7 +1,8 @@
 """The training loop: Adam, mini-batches, early stopping on validation, and the best weights."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from tnbench.context import current_job
 from tnbench.neural.graph import Graph
-from tnbench.parameters import Count, NonNegative, Positive
+from tnbench.parameters import Count, Fraction, NonNegative, Positive
 
 
 class Encoding(NamedTuple):
@@ -20,8 +21,9 @@ class Encoding(NamedTuple):
     penalty: Tensor | float = 0.0
 
 
-def encode(encoder: nn.Module, graph: Graph, nodes: Tensor) -> Encoding:
-    output = encoder(graph, nodes)
+def encode(encoder: nn.Module, graph: Graph, nodes: Tensor, last: bool = False) -> Encoding:
+    """If only the `last` step is wanted, an encoder's method ``last_step`` may leave out the others."""
+    output = (getattr(encoder, "last_step", encoder) if last else encoder)(graph, nodes)
     return Encoding(output) if isinstance(output, Tensor) else Encoding(*output)
 
 
@@ -33,13 +35,17 @@ def embedding_size(encoder: nn.Module, graph: Graph) -> int:
 @dataclass(frozen=True, kw_only=True)
 class Training:
     epochs: Count = 200
-    patience: Count = 20
-    """Epochs without a better validation loss before training stops."""
+    patience: Count = 30
+    """Optimiser steps without a better validation loss before training stops; never fewer than three epochs."""
     learning_rate: Positive = 0.01
     weight_decay: NonNegative = 1e-4
-    """The L2 penalty, as a term of the gradient."""
+    """The L2 penalty on weight matrices, as a term of the gradient."""
     batch_size: Count = 2048
     """The most nodes in a batch."""
+    clip: Positive | None = 1.0
+    """The largest norm of a gradient."""
+    averaging: Fraction = 0.9
+    """The decay of the weights' moving average, which is what is validated and kept; 0 for the weights themselves."""
 
 
 def train(
@@ -48,35 +54,68 @@ def train(
     items: int,
     loss: Callable[[Tensor], Tensor],
     validation_loss: Callable[[], float],
-    batches: int | None = None,
 ) -> list[float]:
     """Trains `module` and leaves it with its best weights, in evaluation mode. Returns the validation losses.
 
-    `loss` gets a batch of indices below `items`. By default an epoch has as few `batches` as the batch size
-    allows.
+    `loss` gets a batch of indices below `items`.
     """
-    batches = batches or math.ceil(items / settings.batch_size)
-    optimiser = torch.optim.Adam(
-        module.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    trainer = Trainer(module, settings, items, loss)
+    patience = max(math.ceil(settings.patience / trainer.batches), min(settings.patience, 3))
     history: list[float] = []
     best, best_epoch, best_weights = math.inf, 0, None
     for epoch in range(settings.epochs):
-        module.train()
-        for batch in torch.randperm(items).tensor_split(batches):
-            optimiser.zero_grad()
-            loss(batch).backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-        module.eval()
-        with torch.no_grad():
+        trainer.epoch()
+        with trainer.averaged(), torch.no_grad():
             history.append(validation_loss())
-        if history[-1] < best:
-            best, best_epoch = history[-1], epoch
-            best_weights = {name: value.clone() for name, value in module.state_dict().items()}
-        elif epoch - best_epoch >= settings.patience:
+            if history[-1] < best:
+                best, best_epoch = history[-1], epoch
+                best_weights = {name: value.clone() for name, value in module.state_dict().items()}
+        if epoch - best_epoch >= patience:
             break
     if best_weights is None:
         raise FloatingPointError("training diverged: no validation loss was finite")
     module.load_state_dict(best_weights)
     current_job().facts.update(epochs=len(history), best_epoch=best_epoch + 1)
     return history
+
+
+class Trainer:
+    def __init__(
+        self, module: nn.Module, settings: Training, items: int, loss: Callable[[Tensor], Tensor]
+    ) -> None:
+        self.module, self.settings, self.items, self.loss = module, settings, items, loss
+        self.batches, self.updates = math.ceil(items / settings.batch_size), 0
+        self.weights = [weight for weight in module.parameters() if weight.requires_grad]
+        self.averages = [weight.detach().clone() for weight in self.weights]
+        groups = [
+            {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [w for w in self.weights if w.ndim <= 1]},
+        ]
+        self.optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
+
+    def epoch(self) -> None:
+        self.module.train()
+        for batch in torch.randperm(self.items).tensor_split(self.batches):
+            self.optimiser.zero_grad()
+            self.loss(batch).backward()  # type: ignore[no-untyped-call]
+            if self.settings.clip:
+                nn.utils.clip_grad_norm_(self.weights, self.settings.clip)
+            self.optimiser.step()
+            self.updates += 1
+            share = max(1 - self.settings.averaging, 3 / (self.updates + 2))  # the start is soon forgotten
+            for average, weight in zip(self.averages, self.weights, strict=True):
+                average.lerp_(weight.detach(), share)
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """The module in evaluation mode, with the averages in place of its weights."""
+        self.module.eval()
+        self._swap()
+        yield
+        self._swap()
+
+    def _swap(self) -> None:
+        for average, weight in zip(self.averages, self.weights, strict=True):
+            current = weight.data.clone()
+            weight.data.copy_(average)
+            average.copy_(current)

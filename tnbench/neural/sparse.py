@@ -1,0 +1,101 @@
+"""Differentiable products with a sparse pattern, none of which holds a vector for each edge."""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from tnbench.arrays import Sparse
+
+
+class SparseMatrix:
+    """A constant sparse matrix on a device. Its entries are in row-major order."""
+
+    def __init__(self, matrix: Sparse, device: torch.device) -> None:
+        self._matrix, self._device = sparse.csr_array(matrix, dtype=np.float32, copy=True), device
+        self._matrix.sum_duplicates()
+        self.shape: tuple[int, int] = self._matrix.shape
+        self.values = torch.from_numpy(self._matrix.data).to(device)
+        self._pattern = self._pattern_of(self._matrix)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return self.weighted(self.values, dense)
+
+    def weighted(self, values: Tensor, dense: Tensor) -> Tensor:
+        """The product with `dense` of a matrix that has this pattern and these `values`."""
+        product: Tensor = _Product.apply(self, values, dense.contiguous())  # type: ignore[no-untyped-call]
+        return product
+
+    def products(self, left: Tensor, right: Tensor) -> Tensor:
+        """``left[i] . right[j]`` for each entry (i, j)."""
+        products: Tensor = _Sampled.apply(self, left.contiguous(), right.contiguous())  # type: ignore[no-untyped-call]
+        return products
+
+    @cached_property
+    def ends(self) -> Tensor:
+        """(2, entries): each entry's row and column."""
+        return torch.from_numpy(np.array(self._matrix.tocoo().coords, np.int64)).to(self._device)
+
+    def _pattern_of(self, matrix: Sparse) -> list[Tensor]:
+        return [
+            torch.from_numpy(part.astype(np.int32)).to(self._device)
+            for part in (matrix.indptr, matrix.indices)
+        ]
+
+    @cached_property
+    def _transpose(self) -> tuple[list[Tensor], Tensor, Tensor]:
+        """Its pattern, where each of its entries stands in this matrix, and its values."""
+        places = sparse.csr_array(
+            (np.arange(self._matrix.nnz), self._matrix.indices, self._matrix.indptr), self.shape
+        )
+        places = places.T.tocsr()
+        order = torch.from_numpy(places.data).to(self._device)
+        return self._pattern_of(places), order, self.values[order]
+
+    def as_tensor(self, values: Tensor, transposed: bool = False) -> Tensor:
+        pattern, shape = self._pattern, self.shape
+        if transposed:
+            pattern, order, constants = self._transpose
+            values, shape = constants if values is self.values else values.index_select(0, order), shape[::-1]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta"
+            return torch.sparse_csr_tensor(
+                pattern[0], pattern[1], values.contiguous(), shape, check_invariants=False
+            )
+
+
+def _sample(matrix: SparseMatrix, left: Tensor, right: Tensor) -> Tensor:
+    sampled: Tensor = torch.sparse.sampled_addmm(
+        matrix.as_tensor(matrix.values.to(left)), left, right.T, beta=0
+    )
+    return sampled.values()
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(values, dense if values.requires_grad else None)
+        return matrix.as_tensor(values.to(dense)) @ dense
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor | None, Tensor]:
+        (values, dense), gradient = ctx.saved_tensors, gradient.contiguous()
+        by_value = None if dense is None else _sample(ctx.matrix, gradient, dense)
+        return None, by_value, ctx.matrix.as_tensor(values.to(gradient), transposed=True) @ gradient
+
+
+class _Sampled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, left: Tensor, right: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(left, right)
+        return _sample(matrix, left, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        matrix, (left, right) = ctx.matrix, ctx.saved_tensors
+        return None, matrix.as_tensor(gradient) @ right, matrix.as_tensor(gradient, transposed=True) @ left
