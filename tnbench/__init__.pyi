@@ -11,6 +11,7 @@ from .downloads import Remote as Remote
 from .errors import InputError as InputError
 from .errors import InvalidPrediction as InvalidPrediction
 from .errors import Unsuitable as Unsuitable
+from .hashing import digest as digest
 from .interfaces import Clusterer as Clusterer
 from .interfaces import Dataset as Dataset
 from .interfaces import DatasetLoader as DatasetLoader
