@@ -1,0 +1,60 @@
+"""The competitors in the TRRN paper, each from its own paper. Docstrings give the departures."""
+
+from collections.abc import Iterator
+
+from tnbench import Spec, hookimpl
+
+_TASKS = ("node-classification", "link-prediction", "link-forecasting")
+_TUNED_ON = ("pubmed-core", "primary-school", "sp500")
+
+# name, class, summary, citation
+_MODELS = (
+    (
+        "deepwalk",
+        "walks:DeepWalk",
+        "Skip-gram on each snapshot's random walks",
+        "Perozzi, Al-Rfou and Skiena, KDD 2014",
+    ),
+    (
+        "node2vec",
+        "walks:Node2Vec",
+        "Skip-gram on each snapshot's biased walks",
+        "Grover and Leskovec, KDD 2016",
+    ),
+    ("gcn", "convolutions:GCN", "Graph convolutions on each snapshot", "Kipf and Welling, ICLR 2017"),
+    ("gat", "convolutions:GAT", "Graph attention on each snapshot", "Veličković et al., ICLR 2018"),
+    (
+        "graphsage",
+        "convolutions:GraphSAGE",
+        "Mean aggregation on each snapshot",
+        "Hamilton, Ying and Leskovec, NIPS 2017",
+    ),
+    (
+        "lstm",
+        "recurrent:LSTM",
+        "An LSTM over a node's attributes",
+        "Hochreiter and Schmidhuber, Neural Computation 1997",
+    ),
+    ("gru", "recurrent:GRU", "A GRU over a node's attributes", "Cho et al., EMNLP 2014"),
+    (
+        "dyngem",
+        "autoencoders:DynGEM",
+        "An autoencoder carried from snapshot to snapshot",
+        "Goyal, Kamra, He and Liu 2018",
+    ),
+    (
+        "dynaernn",
+        "autoencoders:DynAERNN",
+        "A recurrent autoencoder that predicts the next snapshot",
+        "Goyal, Chhetri and Canedo, Knowledge-Based Systems 2020",
+    ),
+    ("dane", "dane:DANE", "Consensus of spectral embeddings of links and attributes", "Li et al., CIKM 2017"),
+    ("star", "star:STAR", "A GRU with attention over neighbours and over time", "Xu et al., IJCAI 2019"),
+    ("dysat", "dysat:DySAT", "Self-attention over neighbours, then over time", "Sankar et al., WSDM 2020"),
+)
+
+
+@hookimpl
+def tnbench_models() -> Iterator[Spec]:
+    for name, target, summary, citation in _MODELS:
+        yield Spec(name, f"{__name__}.{target}", summary, _TASKS, citation=citation, tuned_on=_TUNED_ON)

@@ -1,0 +1,168 @@
+"""Autoencoders of adjacency rows.
+
+Both papers decode dense rows. Here the decoder's last layer is linear, so the error over a whole row follows
+exactly from a Gram matrix and the row's links, and nothing is nodes x nodes. Links count by presence.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from tnbench import Count, Floats, Network, NonNegative, Positive, Space, Sparse, current_job, shared
+from tnbench.neural import Graph, SparseMatrix, seeded
+from tnbench_baselines.common import LabelFree
+from tnbench_baselines.frozen import Frozen, State, Stepwise
+
+_RATE, _L2 = 0.01, 1e-4
+
+
+class Autoencoder(nn.Module):
+    def __init__(self, nodes: int, hidden: int, size: int) -> None:
+        super().__init__()
+        self.inputs, self.outputs = (nn.Parameter(0.05 * torch.randn(nodes, n)) for n in (hidden, hidden + 1))
+        self.encoder = nn.Sequential(nn.LeakyReLU(0.2), nn.Linear(hidden, size))
+        self.decoder = nn.Sequential(
+            nn.Linear(size, hidden), nn.LeakyReLU(0.2), nn.ConstantPad1d((0, 1), 1.0)
+        )
+
+    def encode(self, rows: SparseMatrix) -> Tensor:
+        embeddings: Tensor = self.encoder(rows @ self.inputs)
+        return embeddings
+
+    def error(self, embeddings: Tensor, rows: SparseMatrix, beta: float) -> Tensor:
+        """The squared error of decoding the 0/1 `rows`, with a link's residual multiplied by `beta`."""
+        hidden = self.decoder(embeddings)
+        as_if_empty = ((hidden.T @ hidden) * (self.outputs.T @ self.outputs)).sum()
+        linked = rows.products(hidden, self.outputs)
+        error: Tensor = as_if_empty + (beta**2 * (linked - 1).square() - linked.square()).sum()
+        return error
+
+
+def _weights(module: nn.Module) -> dict[str, Floats]:
+    return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
+
+
+def _load(module: nn.Module, weights: dict[str, Floats]) -> None:
+    module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+
+@torch.enable_grad()  # type: ignore[no-untyped-call]
+def _minimise(module: nn.Module, loss: Any, passes: int) -> None:
+    optimiser = torch.optim.Adam(module.parameters(), _RATE, weight_decay=_L2, fused=True)
+    for _ in range(passes):
+        optimiser.zero_grad()
+        loss().backward()
+        optimiser.step()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Autoencoding(LabelFree):
+    hidden: Count = 64
+    beta: Positive = 5.0
+
+    space: ClassVar[Space] = {**LabelFree.space, "beta": (2.0, 5.0, 8.0)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DynGEM(_Autoencoding):
+    """Goyal, Kamra, He and Liu, 2018: an autoencoder of each snapshot's rows, started from the last one's weights.
+
+    `alpha` weighs the distance between linked nodes. Departures: the nodes are fixed, so the layers never grow;
+    Adam with an L2 penalty only; a linear last layer; and a node without links keeps its last vector.
+    """
+
+    alpha: NonNegative = 0.05
+    passes: Count = 40
+    """Over each snapshot."""
+
+    def encoder(self, graph: Graph) -> nn.Module:
+        settings: dict[str, Any] = {
+            n: getattr(self, n) for n in ("hidden", "size", "alpha", "beta", "passes")
+        }
+        return Frozen(Stepwise(advance, **settings), self.dropout)
+
+
+def advance(
+    state: State, snapshot: Sparse, seed: int, hidden: int, size: int, alpha: float, beta: float, passes: int
+) -> State:
+    embedding = np.array(state.get("embedding", np.zeros((snapshot.shape[0], size), np.float32)))
+    linked = np.flatnonzero(np.diff(snapshot.indptr))
+    with seeded(np.random.default_rng(seed)) as device:
+        model = Autoencoder(snapshot.shape[0], hidden, size).to(device)
+        if state:
+            _load(model, state["weights"])
+        if len(linked):
+            present = snapshot[linked] > 0
+            rows, among = SparseMatrix(present, device), present[:, linked].astype(float)
+            laplacian = SparseMatrix(sparse.diags_array(among.sum(axis=1)) - among, device)
+
+            def loss() -> Tensor:
+                codes = model.encode(rows)
+                return (
+                    model.error(codes, rows, beta) + 2 * alpha * (codes * (laplacian @ codes)).sum()
+                ) / len(linked)
+
+            _minimise(model, loss, passes)
+            embedding[linked] = model.encode(rows).detach().cpu().numpy()
+    return {"embedding": embedding, "weights": _weights(model)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DynAERNN(_Autoencoding):
+    """Goyal, Chhetri and Canedo, 2020 (dyngraph2vec): dense layers encode a node's last `lookback` rows, an LSTM
+    joins them, and dense layers decode its next row.
+
+    Departures: a linear last layer, and the first steps look back on empty rows.
+    """
+
+    lookback: Count = 3
+    passes: Count = 100
+
+    def encoder(self, graph: Graph) -> nn.Module:
+        shape = (self.hidden, self.size, self.lookback)
+        model = RecurrentAutoencoder(graph.nodes, *shape).to(graph.device)
+        _load(model, shared(pretrain, graph.network, current_job().seed, shape, self.beta, self.passes))
+        return Frozen(partial(_embed, model), self.dropout)
+
+
+class RecurrentAutoencoder(Autoencoder):
+    def __init__(self, nodes: int, hidden: int, size: int, lookback: int) -> None:
+        super().__init__(nodes, hidden, size)
+        self.lookback, self.lstm = lookback, nn.LSTM(size, size)
+
+    def forward(self, rows: SparseMatrix) -> Tensor:
+        """From all steps' rows, stacked, to embeddings (steps, nodes, size)."""
+        codes = self.encode(rows).unflatten(0, (-1, len(self.inputs)))
+        empty = self.encoder(torch.zeros_like(self.inputs[0])).expand(self.lookback - 1, *codes.shape[1:])
+        padded = torch.cat([empty, codes])
+        windows = torch.stack([padded[lag : lag + len(codes)] for lag in range(self.lookback)])
+        embeddings: Tensor = self.lstm(windows.flatten(1, 2))[0][-1].view_as(codes)
+        return embeddings
+
+
+def pretrain(
+    network: Network, seed: int, shape: tuple[int, int, int], beta: float, passes: int
+) -> dict[str, Floats]:
+    snapshots = network.symmetric("presence")
+    with seeded(np.random.default_rng(seed)) as device:
+        model = RecurrentAutoencoder(network.nodes, *shape).to(device)
+        # A lone snapshot has no next one, and learns to decode itself.
+        now, following = (_stacked(part or snapshots, device) for part in (snapshots[:-1], snapshots[1:]))
+        rows = network.nodes * max(network.steps - 1, 1)
+        _minimise(model, lambda: model.error(model(now).flatten(0, 1), following, beta) / rows, passes)
+    return _weights(model)
+
+
+def _stacked(snapshots: list[Sparse], device: torch.device) -> SparseMatrix:
+    return SparseMatrix(sparse.vstack(snapshots, format="csr") > 0, device)
+
+
+@torch.no_grad()
+def _embed(model: RecurrentAutoencoder, graph: Graph) -> Floats:
+    embeddings: Floats = model(_stacked(graph.network.symmetric("presence"), graph.device)).cpu().numpy()
+    return embeddings

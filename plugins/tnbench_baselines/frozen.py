@@ -1,0 +1,63 @@
+"""Encoders for embeddings that are learned without labels, once for all the folds that see the same data."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from torch import Tensor, nn
+
+from tnbench import Floats, current_job, digest, shared
+from tnbench.neural import Dropout, Graph
+
+State: TypeAlias = Mapping[str, Any]
+"""What a method carries from one step to the next; empty before the first. "embedding" is (nodes, size)."""
+
+
+class Frozen(nn.Module):
+    def __init__(self, embed: Callable[[Graph], Floats], dropout: float) -> None:
+        super().__init__()
+        self.embed, self.dropout = embed, Dropout(dropout)
+
+    def table(self, graph: Graph) -> Tensor:
+        """Each step centred and scaled as a whole, which keeps its geometry and suits one learning rate."""
+        embeddings = graph.tensor(self.embed(graph))
+        embeddings -= embeddings.mean(dim=1, keepdim=True)
+        return embeddings / embeddings.square().mean(dim=(1, 2), keepdim=True).sqrt().clamp(min=1e-6)
+
+    def forward(self, graph: Graph, nodes: Tensor) -> Tensor:
+        embeddings: Tensor = self.dropout(graph.prepared(self.table).index_select(1, nodes))
+        return embeddings
+
+
+class Stepwise:
+    """Embeds by ``advance(state, snapshot, seed, **settings) -> state``, which makes it causal.
+
+    With `attributes`, `advance` also gets the step's, under that name.
+    """
+
+    def __init__(self, advance: Callable[..., State], attributes: bool = False, **settings: Any) -> None:
+        self.advance, self.attributes, self.settings = advance, attributes, settings
+        self.seed = current_job().seed
+        self.states: dict[str, State] = {}
+
+    def __call__(self, graph: Graph) -> Floats:
+        state: State = {}
+        history, embeddings = "", []
+        for step, snapshot in enumerate(graph.network.symmetric("log1p")):
+            extra = {"attributes": graph.features[step].cpu().numpy()} if self.attributes else {}
+            history = digest(history, snapshot, extra)
+            if (
+                history not in self.states
+            ):  # link tasks ask about many pasts, which are prefixes of each other
+                seed = int(np.random.default_rng([self.seed, step]).integers(2**63))
+                self.states[history] = shared(self.advance, state, snapshot, seed, **self.settings, **extra)
+            state = self.states[history]
+            embeddings.append(state["embedding"])
+        return np.stack(embeddings)
+
+
+def aligned(embedding: Floats, before: Floats) -> Floats:
+    """`embedding` turned to lie as near to `before` as a rotation can."""
+    turned: Floats = embedding @ orthogonal_procrustes(embedding, before)[0] if before.any() else embedding
+    return turned
