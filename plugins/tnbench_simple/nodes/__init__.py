@@ -1,6 +1,7 @@
 from tnbench import Spec
 
 _TASKS = ("node-classification",)
+_TUNED_ON = ("pubmed-core", "primary-school", "sp500")
 
 SPECS = (
     Spec("majority", f"{__name__}.classical:Majority", "The commonest class", _TASKS, default=True),
@@ -17,6 +18,15 @@ SPECS = (
         "Labels spread over the sum of the snapshots",
         _TASKS,
         citation="Zhou et al., Learning with local and global consistency, NIPS 2003",
+        tuned_on=_TUNED_ON,
+        default=True,
+    ),
+    Spec(
+        "propagate",
+        f"{__name__}.propagate:Propagate",
+        "Attributes and labels spread over decayed snapshots, then stacked",
+        _TASKS,
+        tuned_on=_TUNED_ON,
         default=True,
     ),
 )

@@ -45,7 +45,7 @@ class LabelPropagation:
     Zhou, Bousquet, Lal, Weston and Schölkopf, NIPS 2003. A node that no label reaches gets the classes' shares.
     """
 
-    alpha: Fraction = 0.8
+    alpha: Fraction = 0.2
     hops: Count = 20
 
     space: ClassVar[Space] = {"alpha": Range(0.05, 0.99), "hops": Range(1, 50, log=True)}
