@@ -20,7 +20,7 @@ class Spectral:
     regularisation: NonNegative = 0.1
     """The weight, in mean degrees, that ties every node to one extra hub. Without it, stray pieces and dangling
     trees use up the eigenvectors."""
-    assign: Literal["kmeans", "discretize", "cluster_qr"] = "cluster_qr"
+    assign: Literal["kmeans", "discretize", "cluster_qr"] = "discretize"
 
     space: ClassVar[Space] = {
         "weighting": WEIGHTINGS,

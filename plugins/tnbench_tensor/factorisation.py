@@ -1,0 +1,133 @@
+"""What the tensor models share: their parameters, and the way from a task's question to a fit and back."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from tnbench import Count, Floats, Fraction, Ints, Network, NonNegative, Sparse, Unsuitable
+from tnbench_tensor import merging, starts
+from tnbench_tensor.cells import Factors
+from tnbench_tensor.fitting import Fit, Solver, best, converge
+from tnbench_tensor.memberships import FactorMemberships, Readout, positive_parts
+from tnbench_tensor.tensor import Tensor
+from tnbench_tensor.weights import FactorWeights, Scale
+
+DEFAULT_RANK = 20
+NO_CELLS = np.empty((0, 3), np.int64)
+
+
+@dataclass(frozen=True)
+class Factorisation(ABC):
+    rank: Count | None = None
+    """The number of components to start from: by default k for clustering, and 20 otherwise."""
+    restarts: Count = 1
+    sweeps: Count = 500
+    tolerance: NonNegative = 1e-5
+    weighting: Literal["raw", "log1p", "presence"] = "log1p"
+    degrees: bool = True
+    start: Literal["spectral", "random"] = "spectral"
+    memory: Fraction = 0.5
+    """The weight of a step's links one step away: in a step's memberships, and in forecasts."""
+
+    clustering_only: ClassVar[tuple[str, ...]] = ("weighting", "degrees", "start")
+
+    @abstractmethod
+    def solver_for(
+        self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
+    ) -> Solver:
+        """A `plain` solver leaves out what serves only clustering. `counts` says that the values are counts."""
+
+    @abstractmethod
+    def scale_for(self, network: Network, weights: Floats) -> Scale:
+        """How to bring link weights to the model's own scale."""
+
+    def prepared(self, tensor: Tensor, counts: bool) -> Tensor:
+        """The tensor to cluster, in a unit that the priors suit."""
+        values = tensor.seen.values
+        return tensor.holding((values if counts else values / values.mean()).astype(np.float32))
+
+    @property
+    def backgrounds(self) -> int:
+        """How many components follow those that are clusters."""
+        return 0
+
+    @property
+    def pruning(self) -> str:
+        return "none"
+
+    def snapshots(self, network: Network) -> list[Sparse]:
+        return network.strengths(self.weighting)
+
+    def visible(self, network: Network) -> Tensor:
+        """The links with their weights as they are, and nothing else observed."""
+        return Tensor.of(network, network.snapshots, None)
+
+    def fit_clusters(self, network: Network, k: int, rng: Generator) -> FactorMemberships:
+        tensor = require_links(Tensor.of(network, self.snapshots(network), NO_CELLS))
+        tensor = tensor.holding(tensor.seen.values.astype(np.float32))
+        scaled = self.prepared(tensor, network.counts and self.weighting == "raw")
+
+        def fit_from(start: Factors) -> Fit:
+            return converge(self.solver_for(scaled, start, rng, plain=False), self.sweeps, self.tolerance)
+
+        def readout(fit: Fit) -> Readout:
+            return Readout(tensor, positive_parts(fit.factors), fit.factors[0].shape[1] - self.backgrounds)
+
+        fit = best(fit_from(self._start(scaled, self.rank or k, rng)) for _ in range(self.restarts))
+        while self.pruning != "none" and (fewer := merging.pruned(readout(fit), self.pruning == "merge")):
+            refit = fit_from(fewer)
+            fit = dataclasses.replace(refit, objective=fit.objective + refit.objective)
+        fit.record()
+        fields = {"used_k": self.rank is None, "objective": fit.objective, "factors": fit.factors}
+        return self.read(network, readout(fit), {**fields, "signatures": readout(fit).signatures()})
+
+    def _start(self, tensor: Tensor, rank: int, rng: Generator) -> Factors:
+        draw = starts.spectral_shares if self.start == "spectral" else starts.random_shares
+        return starts.from_shares(tensor, draw(tensor, rank, rng), self.backgrounds)
+
+    def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
+        return FactorMemberships(readout.overall(), self.by_step(readout), **fields)
+
+    def by_step(self, readout: Readout) -> "partial[Floats] | None":
+        return partial(readout.at, memory=self.memory) if readout.tensor.shape[2] > 1 else None
+
+    def fit_weights(self, network: Network, unknown: Ints, rng: Generator) -> FactorWeights:
+        """Only the visible links are observed, so the `unknown` cells need no correction."""
+        self.refuse((*self.clustering_only, "memory"), "edge-weights")
+        tensor = require_links(self.visible(network))
+        scale = self.scale_for(network, tensor.seen.values)
+        tensor = tensor.holding(scale.inward(tensor.seen.values))
+        fit = self.fit_plain(tensor, rng, scale.truncated)
+        return FactorWeights(network, fit.factors, scale, fit.objective)
+
+    def fit_plain(self, tensor: Tensor, rng: Generator, counts: bool = False) -> Fit:
+        rank = self.rank or DEFAULT_RANK
+        solvers = (
+            self.solver_for(tensor, starts.plain(tensor, rank, rng), rng, plain=True, counts=counts)
+            for _ in range(self.restarts)
+        )
+        fit = best(converge(solver, self.sweeps, self.tolerance) for solver in solvers)
+        fit.record()
+        return fit
+
+    def changed(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) != getattr(type(self), name)]
+
+    def refuse(self, names: tuple[str, ...], task: str) -> None:
+        if changed := self.changed(*names):
+            raise Unsuitable(f"{changed[0]} has no effect on {task}")
+
+    def require(self, condition: bool, what: str, *names: str) -> None:
+        if not condition and (changed := self.changed(*names)):
+            raise ValueError(f"{changed[0]} has no effect without {what}")
+
+
+def require_links(tensor: Tensor) -> Tensor:
+    if not len(tensor.seen):
+        raise Unsuitable("there are no links to fit")
+    return tensor

@@ -1,0 +1,84 @@
+"""Link prediction from a factorisation of which pairs are linked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+
+from tnbench import Examples, Floats, Ints, LinkPredictor, Network, calibrated
+from tnbench.graphs import decayed_sum
+from tnbench_tensor.cells import Factors, predicted
+from tnbench_tensor.factorisation import NO_CELLS, Factorisation
+from tnbench_tensor.fitting import Solver
+from tnbench_tensor.tensor import Tensor, index_of
+
+FOLD_IN_SWEEPS = 10
+
+
+class Forecast:
+    """Scores the step after `past`.
+
+    A random walk's forecast is its last value, but the fit may not have seen the last step, nor the nodes that are
+    new in it. So the factors first take a few sweeps on one slice: `past`, summed with the older steps fading.
+    """
+
+    def __init__(
+        self, factors: Factors, unknown: Ints, memory: float, solver: Callable[[Tensor, Factors], Solver]
+    ) -> None:
+        self.factors, self.unknown, self.memory, self.solver = factors, unknown, memory, solver
+        self.latest: tuple[Network, tuple[Floats, Floats]] | None = None
+
+    def __call__(self, past: Network, pairs: Ints) -> Floats:
+        sources, targets = self._sides(past)
+        return np.asarray(np.einsum("nk,nk->n", sources[pairs[:, 0]], targets[pairs[:, 1]]))
+
+    def rows(self, past: Network, sources: Ints) -> Floats:
+        left, right = self._sides(past)
+        return left[sources] @ right.T
+
+    def _sides(self, past: Network) -> tuple[Floats, Floats]:
+        """Two rows for each node, whose inner product is a pair's score."""
+        if self.latest is None or self.latest[0] is not past:
+            u, v, w = (factor.astype(np.float64) for factor in self._folded_in(past))
+            u = u * w
+            if past.bipartite:
+                u, v = np.pad(u, [(0, len(v)), (0, 0)]), np.pad(v, [(len(u), 0), (0, 0)])
+            self.latest = past, (u, v) if past.directed else (np.hstack([u, v]), np.hstack([v, u]))
+        return self.latest[1]
+
+    def _folded_in(self, past: Network) -> Factors:
+        u, v, w = self.factors
+        start = [u, v, w[[min(past.steps, len(w)) - 1]]]
+        recent = decayed_sum(past.strengths("presence"), self.memory)
+        # A held-out cell is not a zero: the fit's own value stands in for it.
+        hidden = self.unknown[self.unknown[:, 0] < past.steps]
+        guesses = predicted(self.factors, index_of(past, hidden)).clip(0, 1)
+        guesses = guesses * self.memory ** (past.steps - 1.0 - hidden[:, 0])
+        filled = sparse.csr_array((guesses, tuple(hidden[:, 1:].T)), recent.shape)
+        recent = recent + (filled if past.directed else filled + filled.T)
+        recent.data[recent.data < 1e-12] = 0
+        recent.eliminate_zeros()
+        if not recent.nnz:
+            return start
+        # The slice gets the weight of all the fitted steps, so that the priors count as much as they did.
+        solver = self.solver(Tensor.of(past, [recent * len(w)], NO_CELLS), start)
+        for _ in range(FOLD_IN_SWEEPS):
+            solver.sweep()
+        return solver.factors
+
+
+@dataclass(frozen=True)
+class LinkFactorisation(Factorisation):
+    def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
+        self.refuse(self.clustering_only, "links")
+        fit = self.fit_plain(Tensor.of(network, network.strengths("presence"), examples.unknown), rng)
+        seed = int(rng.integers(2**32))
+
+        def solver(tensor: Tensor, start: Factors) -> Solver:
+            return self.solver_for(tensor, start, np.random.default_rng(seed), plain=True)
+
+        return calibrated(
+            Forecast(fit.factors, examples.unknown, self.memory, solver), network, examples.valid
+        )

@@ -1,0 +1,207 @@
+"""The models of Foti, "Soft-clustering dynamic networks with probabilistic tensor factorizations" (2011).
+
+All approximate the weight from i to j at step t by ``sum_k U[i, k] V[j, k] W[t, k]``. docs/tensor-models.md has the
+equations, every parameter, and the departures from the paper.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from tnbench import Floats, Network, NonNegative, Positive, Range, Space, Sparse, Unsuitable, Whole
+from tnbench.graphs import decayed_sum
+from tnbench_tensor.bayes import Bayes
+from tnbench_tensor.cells import Cells, Factors
+from tnbench_tensor.descent import Descent
+from tnbench_tensor.exposure import Exposure
+from tnbench_tensor.factorisation import Factorisation
+from tnbench_tensor.fitting import Solver
+from tnbench_tensor.gaussian import Gaussian, GaussianPrior
+from tnbench_tensor.links import LinkFactorisation
+from tnbench_tensor.memberships import FactorMemberships, Readout, UncertainMemberships
+from tnbench_tensor.poisson import Poisson, PoissonPrior
+from tnbench_tensor.tensor import Tensor
+from tnbench_tensor.weights import Scale
+
+
+@dataclass(frozen=True)
+class PointEstimate(Factorisation):
+    memberships: Literal["neighbours", "own"] = "neighbours"
+    learning_rate: Positive = 0.05
+
+    clustering_only = (*Factorisation.clustering_only, "memberships")
+
+    def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
+        readout = dataclasses.replace(readout, by_neighbours=self.memberships == "neighbours")
+        return super().read(network, readout, fields)
+
+
+@dataclass(frozen=True)
+class Nptf(PointEstimate, LinkFactorisation):
+    """Gaussian weights, normal priors on U and V, and a random walk on W (section 3.1)."""
+
+    solver: Literal["als", "sgd"] = "als"
+    penalty: Positive = 3.0
+    smoothing: Positive = 30.0
+    lasso: NonNegative = 0.0
+    nonnegative: bool = False
+
+    space: ClassVar[Space] = {
+        "penalty": Range(0.1, 100.0, log=True),
+        "smoothing": Range(1.0, 1000.0, log=True),
+    }
+
+    def __post_init__(self) -> None:
+        self.require(self.solver == "sgd", "solver=sgd", "learning_rate")
+
+    def solver_for(
+        self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
+    ) -> Solver:
+        prior = GaussianPrior(self.penalty, self.smoothing, self.lasso, self.nonnegative)
+        loss = Gaussian(tensor.holding(tensor.seen.values.astype(np.float64)), prior, start)
+        return Descent(loss, self.learning_rate, rng) if self.solver == "sgd" else loss
+
+    def scale_for(self, network: Network, weights: Floats) -> Scale:
+        offset = min(weights.min(), 0) if self.nonnegative else weights.mean()
+        return Scale(weights.min(), weights.max(), offset, weights.std() or 1.0)
+
+    def prepared(self, tensor: Tensor, counts: bool) -> Tensor:
+        values = tensor.seen.values
+        for mode in (0, 1) if self.degrees else ():
+            degrees = tensor.degrees(mode)
+            values = values / np.sqrt(degrees + 0.1 * degrees.mean())[tensor.seen.index[mode]]
+        return tensor.holding(values / values.mean())
+
+
+def _rate_scale(network: Network, weights: Floats) -> Scale:
+    if network.signed:
+        raise Unsuitable("its weights are signed, and a Poisson model needs positive ones")
+    if network.counts and weights.min() >= 1:
+        return Scale(weights.min(), weights.max(), truncated=True)
+    return Scale(weights.min(), weights.max(), unit=weights.mean())
+
+
+@dataclass(frozen=True)
+class PoissonFactorisation(PointEstimate):
+    solver: Literal["multiplicative", "sgd"] = "multiplicative"
+    penalty: Positive = 1.0
+    smoothing: Positive = 1.0
+    relevance: Literal["merge", "gamma", "none"] = "merge"
+    a: Positive = 5.0
+    b: Positive = 0.1
+    background: bool = True
+    exclusivity: NonNegative = 0.4
+
+    clustering_only = (*PointEstimate.clustering_only, "background", "exclusivity")
+    space: ClassVar[Space] = {
+        "penalty": Range(0.1, 100.0, log=True),
+        "smoothing": Range(0.1, 100.0, log=True),
+    }
+
+    def __post_init__(self) -> None:
+        self.require(self.solver == "sgd", "solver=sgd", "learning_rate")
+        self.require(self.relevance == "gamma", "relevance=gamma", "a", "b")
+        self.require(self.relevance != "gamma", "relevance=merge or none", "penalty")
+
+    @property
+    def backgrounds(self) -> int:
+        return int(self.background)
+
+    @property
+    def pruning(self) -> str:
+        return self.relevance
+
+    def solver_for(
+        self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
+    ) -> Solver:
+        tensor = tensor.holding(tensor.seen.values.astype(np.float32, copy=False))
+        prior = PoissonPrior(
+            self.penalty,
+            # The likelihood's curvature in an entry of W is about the weight that falls to it.
+            self.smoothing * float(tensor.seen.values.sum()) / start[2].size,
+            (self.a, self.b) if self.relevance == "gamma" else None,
+            0.0 if plain else self.exclusivity,
+            self.background and not plain,
+        )
+        loss = Poisson(Exposure(tensor, self.degrees and not plain, counts), prior, start)
+        return Descent(loss, self.learning_rate, rng) if self.solver == "sgd" else loss
+
+    def scale_for(self, network: Network, weights: Floats) -> Scale:
+        return _rate_scale(network, weights)
+
+
+@dataclass(frozen=True)
+class Pptf(PoissonFactorisation, LinkFactorisation):
+    """Poisson weights, half-normal priors on U and V, and a positive random walk on W (section 3.2)."""
+
+
+@dataclass(frozen=True)
+class Nmf(PoissonFactorisation):
+    """The Poisson model of one snapshot: the sum of all, or the one at `step`."""
+
+    step: Whole | None = None
+
+    space: ClassVar[Space] = {"penalty": PoissonFactorisation.space["penalty"]}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(False, "a time axis", "memory")
+
+    def _steps(self, network: Network) -> slice:
+        if self.step is not None and self.step >= network.steps:
+            raise Unsuitable(f"it has no step {self.step}: its steps are 0 to {network.steps - 1}")
+        return slice(None) if self.step is None else slice(self.step, self.step + 1)
+
+    def snapshots(self, network: Network) -> list[Sparse]:
+        return [decayed_sum(super().snapshots(network)[self._steps(network)])]
+
+    def visible(self, network: Network) -> Tensor:
+        """A pair's links at several steps are repeated draws from one cell."""
+        seen = Tensor.of(network, network.snapshots[self._steps(network)], None).seen
+        index = seen.index.copy()
+        index[2] = 0
+        return Tensor(Cells(index, seen.values, (*seen.shape[:2], 1)), None, network.bipartite)
+
+    def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
+        signatures = np.zeros((network.steps, readout.clusters))
+        covered = signatures[self._steps(network)]
+        covered[:] = fields["signatures"] / len(covered)
+        return super().read(network, readout, {**fields, "signatures": signatures})
+
+
+@dataclass(frozen=True)
+class PptfBayes(LinkFactorisation):
+    """Poisson weights, Gamma priors with a learnt relevance for each component, and a Gamma chain on W."""
+
+    shape: Positive = 0.3
+    smoothing: Positive = 30.0
+    relevance: Literal["merge", "gamma"] = "merge"
+
+    clustering_only = (*Factorisation.clustering_only, "relevance")
+    space: ClassVar[Space] = {"shape": Range(0.03, 30.0, log=True), "smoothing": Range(1.0, 1000.0, log=True)}
+
+    @property
+    def pruning(self) -> str:
+        return self.relevance
+
+    def solver_for(
+        self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
+    ) -> Solver:
+        tensor = tensor.holding(tensor.seen.values.astype(np.float32, copy=False))
+        return Bayes(Exposure(tensor, self.degrees and not plain, counts), self.shape, self.smoothing, start)
+
+    def scale_for(self, network: Network, weights: Floats) -> Scale:
+        return _rate_scale(network, weights)
+
+    def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
+        """A node's Gamma posteriors, normalised, are nearly a Dirichlet distribution."""
+        tensor = self.prepared(readout.tensor, network.counts and self.weighting == "raw")
+        copies = 1 if network.directed or network.bipartite else 2
+        evidence = readout.explained(tensor) / copies + self.shape
+        totals = evidence.sum(axis=1, keepdims=True)
+        mean = evidence / totals
+        spread = np.sqrt(mean * (1 - mean) / (totals + 1))
+        return UncertainMemberships(mean, self.by_step(readout), uncertainty=spread, **fields)
