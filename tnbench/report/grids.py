@@ -15,6 +15,11 @@ from tnbench.scores import Metric
 from tnbench.specs import Reported
 
 LEADS = "*"
+RERUN = {
+    True: ("CI", "rerun by CI, which found the same scores"),
+    False: ("DISPUTED", "CI's rerun found other scores"),
+}
+"""A record's own footnotes get small letters, so that none can pass for these."""
 FEW_FOLDS = 6
 
 
@@ -37,15 +42,22 @@ class Grid:
     headers: list[Cell] = field(default_factory=list)
     body: list[list[Cell]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    notes: dict[str, str] = field(default_factory=dict)
-    """Each footnote's text, with its sign."""
+    signs: dict[str, str] = field(default_factory=dict)
+    """The meaning of each sign that has a fixed one."""
+    lettered: dict[str, str] = field(default_factory=dict)
+    """The letter of each other footnote."""
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Every footnote, by its sign."""
+        return self.signs | {letter: text for text, letter in self.lettered.items()}
 
     def note(self, *texts: str) -> list[str]:
-        """The signs of these footnotes: a to z, then aa to zz."""
-        for text in filter(None, texts):
-            turn, letter = divmod(sum(sign != LEADS for sign in self.notes.values()), len(ascii_lowercase))
-            self.notes.setdefault(text, ascii_lowercase[letter] * (turn + 1))
-        return [self.notes[text] for text in texts if text]
+        """The letters of these footnotes: a to z, then aa to zz."""
+        for text in texts:
+            turn, letter = divmod(len(self.lettered), len(ascii_lowercase))
+            self.lettered.setdefault(text, ascii_lowercase[letter] * (turn + 1))
+        return [self.lettered[text] for text in texts]
 
 
 def figure(metric: Metric, mean: float, std: float | None = None) -> tuple[str, str]:
@@ -84,8 +96,8 @@ def table_grid(
         if table.rows[0].design.folds < FEW_FOLDS:
             grid.remarks[0] += " On so few, the test misses all but overwhelming differences."
         test = TESTS[table.rows[0].design.resampling]
-        grid.notes[f"the best, or cannot be told from it ({test}, Holm's correction, {LEVEL:.0%} level)"] = (
-            LEADS
+        grid.signs[LEADS] = (
+            f"the best, or cannot be told from it ({test}, Holm's correction, {LEVEL:.0%} level)"
         )
 
     known = {metric.name: metric for metric in table.metrics}
@@ -114,12 +126,15 @@ def _name(grid: Grid, table: Table, row: Row, attestation: Attestation | None) -
     label, notes = table.label(row), row.marks
     if label != row.names.model:
         notes.append(f"one of several versions under this name; last run {when(row.date)}")
-    if attestation:
-        notes.append("rerun by CI" if attestation.agrees else "CI's rerun DID NOT REPRODUCE this row")
     if row.status == "ok" and not table.rank(row):
         label += "" if row.complete else " (partial)"
         notes.append(f"not ranked: {table.reason(row)}")
-    return Cell(label, notes=[LEADS] * table.leads(row) + grid.note(*notes))
+    signs = [LEADS] * table.leads(row)
+    if attestation:
+        sign, text = RERUN[attestation.agrees]
+        signs.append(sign)
+        grid.signs[sign] = text
+    return Cell(label, notes=signs + grid.note(*notes))
 
 
 def _results(grid: Grid, table: Table, row: Row) -> list[Cell]:
@@ -162,7 +177,7 @@ def ranking_grid(ranking: Ranking) -> Grid:
     )
     if ranking.left_out:
         grid.remarks.append(f"Left out for lack of complete rows: {', '.join(ranking.left_out)}.")
-    grid.notes["the best, or cannot be told from it across these data sets"] = LEADS
+    grid.signs[LEADS] = "the best, or cannot be told from it across these data sets"
     grid.headers = [Cell(text) for text in ["#", "model", "mean rank", *(t.dataset for t in ranking.tables)]]
     last_leader = ranking.groups[0][1]
     for index, (model, mean) in enumerate(zip(ranking.models, ranking.means, strict=True)):

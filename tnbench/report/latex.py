@@ -62,7 +62,7 @@ def _table(grid: Grid) -> str:
         r"\bottomrule",
         r"\end{tabular}}",
     ]
-    notes = [f"{_raised(sign)} {escape_latex(text)}" for text, sign in grid.notes.items()]
+    notes = [f"{_raised(sign)} {escape_latex(text)}" for sign, text in grid.notes.items()]
     return "\n".join(
         [
             r"\begin{table}[!ht]",

@@ -78,7 +78,8 @@ class Row:
         if self.complete or not self.records:
             return self.skipped
         if self.status == "ok":
-            return f"only {len(self.records)} of {self.design.folds} folds have run"
+            done = sum(0 <= record.fold < self.design.folds for record in self.records)
+            return f"only {done} of {self.design.folds} folds have run"
         reasons = [record.reason for record in self.records if record.status == self.status]
         share = "" if len(reasons) == self.design.folds else f" ({len(reasons)} of {self.design.folds} folds)"
         return reasons[0] + share

@@ -21,7 +21,7 @@ ROUNDING = 1e-12
 
 TESTS = {
     "cross-validation": "corrected resampled t-test",
-    "holdout": "corrected resampled t-test",
+    "holdout": "doubly corrected resampled t-test",
     "rolling-origin": "t-test for correlated steps",
     "seeds": "paired t-test over seeds",
 }
@@ -32,7 +32,12 @@ def correlation(design: Design, folds: Sequence[int]) -> Floats:
     lags = np.abs(np.subtract.outer(folds, folds))
     if design.resampling == "rolling-origin":
         return np.power(SERIAL_CORRELATION, lags, dtype=np.float64)
-    return np.where(lags == 0, 1.0, 0.0 if design.resampling == "seeds" else design.test_share)
+    share = 0.0 if design.resampling == "seeds" else design.test_share
+    if design.resampling == "holdout":
+        # This doubles the correction. The usual one pays only for overlapping test sets, and with none to spare
+        # for the shared training data it calls equal learners different too often.
+        share = 2 * share / (1 + share)
+    return np.where(lags == 0, 1.0, share)
 
 
 def paired_test(differences: ArrayLike, correlations: Floats) -> Floats:

@@ -47,7 +47,7 @@ def as_terminal(grid: Grid) -> str:
         if len(table.partition("\n")[0]) > WIDTH:
             table = _layout(grid, lambda cell, column: write(cell, column == 2))
         parts += ["", table]
-    footer = [*grid.remarks, *(f"{_bracketed(sign)} {text}" for text, sign in grid.notes.items())]
+    footer = [*grid.remarks, *(f"{_bracketed(sign)} {text}" for sign, text in grid.notes.items())]
     wrapper = textwrap.TextWrapper(
         WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )
@@ -64,7 +64,7 @@ def as_markdown(grid: Grid) -> str:
         text = escape_markdown(f"{cell.text} ± {cell.spread}" if cell.spread else cell.text)
         return (f"**{text}**" if cell.bold else text) + _raised(",".join(cell.notes))
 
-    notes = [f"{_raised(sign)} {escape_markdown(text)}" for text, sign in grid.notes.items()]
+    notes = [f"{_raised(sign)} {escape_markdown(text)}" for sign, text in grid.notes.items()]
     footer = "\\\n".join([*map(escape_markdown, grid.remarks), *notes])
     table = [_layout(grid, write, markdown=True)] if grid.body else []
     return "\n\n".join([f"### {escape_markdown(grid.title)}", *table, footer])

@@ -44,8 +44,6 @@ def own_pin(distribution: Distribution) -> str | None:
 
 def pin_of(distribution: Distribution, source: str | None) -> str:
     """`source` stands in for a local installation."""
-    if pin := own_pin(distribution):
-        return pin
-    if source:
-        return f"{distribution.name} @ {source}"
+    if pin := own_pin(distribution) or (source and f"{distribution.name} @ {source}"):
+        return pin.replace("git+file:///", "git+file://localhost/")  # older pips insist on a host
     raise Refused(f"{distribution.name} was installed locally; publish its code and add --source {EXAMPLE}")

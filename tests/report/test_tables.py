@@ -1,0 +1,115 @@
+from dataclasses import replace
+from statistics import stdev
+
+import pytest
+
+from tests.report.made import METRICS, around, records, rows
+from tnbench.report.render import render
+from tnbench.report.rows import Row
+from tnbench.report.tables import tables_of
+from tnbench.scores import Design
+
+
+def standings(*groups):
+    [table] = tables_of(rows(*groups))
+    return [(table.label(row), table.rank(row), table.leads(row)) for row in table.lines]
+
+
+def renamed(group, **names):
+    return [replace(record, names=replace(record.names, **names)) for record in group]
+
+
+def test_the_best_comes_first_and_its_equals_are_marked():
+    found = standings(
+        records("poor", around(0.5)), records("close", around(0.89, 1)), records("best", around(0.9, 2))
+    )
+    assert found == [("best", 1, True), ("close", 2, True), ("poor", 3, False)]
+
+
+def test_lower_is_better_where_the_metric_says_so():
+    design = Design(5, (replace(METRICS[0], better="lower"),), "seeds")
+    found = standings(records("high", around(0.9), design=design), records("low", around(0.1), design=design))
+    assert found == [("low", 1, True), ("high", 2, False)]
+
+
+def test_equal_means_share_a_rank():
+    found = standings(records("a", around(0.9)), records("b", around(0.9, 1)), records("c", around(0.1)))
+    assert [rank for _, rank, _ in found] == [1, 1, 3]
+
+
+def test_the_spread_is_the_sample_standard_deviation():
+    assert rows(records("a", around(0.9)))[0].summary("accuracy")["std"] == pytest.approx(stdev(around(0.9)))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda group: group[:4], "only 4 of 5 folds"),
+        (lambda group: [*group[:4], replace(group[4], fold=7)], "folds"),
+        (
+            lambda group: [*group[:4], replace(group[4], status="failed", reason="boom")],
+            "boom (1 of 5 folds)",
+        ),
+        (lambda group: [replace(r, status="skipped", reason="needs counts") for r in group], "needs counts"),
+        (lambda group: [*group[:4], replace(group[4], split="another")], "its splits"),
+        (lambda group: records("top", [*around(0.99)[:4], None]), "lacks accuracy on 1 of 5"),
+    ],
+)
+def test_a_faulty_row_is_shown_with_its_reason_and_has_no_rank(spoil, reason):
+    groups = [spoil(records("top", around(0.99))), records("a", around(0.6)), records("b", around(0.2, 1))]
+    assert standings(*groups) == [("a", 1, True), ("b", 2, False), ("top", None, False)]
+    for output_format in ("table", "markdown", "latex", "csv", "json"):
+        assert reason in render(rows(*groups), output_format)
+
+
+def test_a_fold_that_no_model_can_score_leaves_the_ranking_alone():
+    groups = [records("a", [None, 0.9, 0.91, 0.9, 0.92]), records("b", [None, 0.1, 0.1, 0.12, 0.1])]
+    assert standings(*groups) == [("a", 1, True), ("b", 2, False)]
+    assert "missing on 1 of 5 folds: nothing to score" in render(rows(*groups), "table")
+
+
+@pytest.mark.parametrize(
+    ("other", "titles"),
+    [
+        ({"seed": 3}, ["task on data, seed 0", "task on data, seed 3"]),
+        ({"tune": 20}, ["task on data, untuned", "task on data, 20 tuning trials"]),
+        ({"task": "another"}, ["task on data", "another on data"]),
+    ],
+)
+def test_settings_never_share_a_table(other, titles):
+    tables = tables_of(rows(records("a", around(0.9)), records("b", around(0.9), **other)))
+    assert [table.title for table in tables] == titles
+
+
+@pytest.mark.parametrize("other", [{"data": "an edited file"}, {"design": Design(5, METRICS, "seeds")}])
+def test_tables_with_the_same_names_are_told_apart(other):
+    tables = tables_of(rows(records("a", around(0.9)), records("a", around(0.8), **other, source="b")))
+    assert len({table.title for table in tables}) == len({table.id for table in tables}) == 2
+
+
+def test_two_versions_of_a_model_are_told_apart():
+    found = standings(records("mine", around(0.9), source="old"), records("mine", around(0.5), source="new"))
+    assert len({label for label, _, _ in found}) == 2
+
+
+def test_two_spellings_of_one_model_are_both_shown_and_tested_once():
+    group, rival = records("a", around(0.9)), records("b", around(0.8, 1))
+    [table], [plain] = (tables_of(rows(group, extra, rival)) for extra in (renamed(group, model="a:x=1"), []))
+    assert [(row.names.model, table.rank(row)) for row in table.lines] == [("a", 1), ("a:x=1", 1), ("b", 2)]
+    assert table.p_against_best(table.rows[-1]) == plain.p_against_best(plain.rows[-1])
+
+
+def test_two_spellings_of_one_data_set_are_both_in_the_title():
+    group = records("a", around(0.9))
+    [table] = tables_of(rows(group, renamed(group, dataset="./data")))
+    assert (table.title, len(table.lines), len(table.rows)) == ("task on data = ./data", 1, 2)
+
+
+def test_a_run_resumed_under_another_spelling_is_one_row():
+    group = records("a", around(0.9))
+    assert standings(group[:2], renamed(group[2:], model="a:x=1")) == [("a", 1, False)]
+
+
+def test_a_row_that_could_not_be_planned_is_shown():
+    skipped = Row(records("a", [0.5])[0].names, 0, skipped="it has no labels")
+    assert render([skipped], "table") == "task on data\nSkipped a: it has no labels"
