@@ -41,6 +41,15 @@ SPECS: tuple[Spec, ...] = (
         "Damped walks on the decayed sum of the snapshots",
         _TASKS,
         citation="Katz, Psychometrika 1953",
+        tuned_on=_TUNED_ON,
+        default=True,
+    ),
+    Spec(
+        "boosted-links",
+        "tnbench_simple.links.boosted:BoostedLinks",
+        "A ranker with gradient-boosted trees over causal pair features",
+        _TASKS,
+        tuned_on=_TUNED_ON,
         default=True,
     ),
 )

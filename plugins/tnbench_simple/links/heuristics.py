@@ -1,42 +1,28 @@
 """Link heuristics. They learn nothing but their calibration, and read everything else from the past they are given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from tnbench import (
-    Count, Examples, Floats, Fraction, Ints, LinkPredictor, Network, Range, Space, Sparse, calibrated, current_job,
+    Count,
+    Examples,
+    Fraction,
+    LinkPredictor,
+    Network,
+    Range,
+    Space,
+    Sparse,
+    calibrated,
+    current_job,
 )
 from tnbench.graphs import decayed_sum
+from tnbench_simple.links.tables import Product, Scorer, Stored, Table, Walked
 
 MEMORIES = (None, 1, 2, 4, 8, 16)
-ROW_SCORES = 2**19
-
-
-class Table(Protocol):
-    """The scores of all pairs after one past, computed on demand."""
-
-    def pairs(self, pairs: Ints) -> Floats: ...
-
-    def rows(self, sources: Ints) -> Floats: ...
-
-
-class Scorer:
-    """Builds one table for each past, however many questions follow."""
-
-    def __init__(self, table: Callable[[Network], Table]) -> None:
-        self.table = lru_cache(maxsize=1)(table)
-
-    def __call__(self, past: Network, pairs: Ints) -> Floats:
-        return self.table(past).pairs(pairs)
-
-    def rows(self, past: Network, sources: Ints) -> Floats:
-        return self.table(past).rows(sources)
 
 
 class Heuristic(ABC):
@@ -45,51 +31,6 @@ class Heuristic(ABC):
 
     def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
         return calibrated(Scorer(self.table), network, examples.valid)
-
-
-@dataclass(frozen=True)
-class Stored:
-    matrix: Sparse
-
-    def pairs(self, pairs: Ints) -> Floats:
-        return np.asarray(self.matrix[pairs[:, 0], pairs[:, 1]])
-
-    def rows(self, sources: Ints) -> Floats:
-        return np.asarray(self.matrix[sources].toarray())
-
-
-@dataclass(frozen=True)
-class Product:
-    outward: Floats
-    inward: Floats
-
-    def pairs(self, pairs: Ints) -> Floats:
-        return self.outward[pairs[:, 0]] * self.inward[pairs[:, 1]]
-
-    def rows(self, sources: Ints) -> Floats:
-        return np.outer(self.outward[sources], self.inward)
-
-
-class Walked:
-    """Walks of 1, 2, ... links, each length weighed by its factor."""
-
-    def __init__(self, matrix: Sparse, tolls: Floats, factors: list[float]) -> None:
-        from tnbench_simple.links.walks import Walks  # the other heuristics need not wait for numba
-
-        self.walks, self.factors = Walks(matrix, tolls), factors
-
-    def pairs(self, pairs: Ints) -> Floats:
-        if (hops := len(self.factors)) <= 3:
-            return np.asarray(self.factors @ self.walks(pairs, max(hops, 2))[:hops])
-        sources, place = np.unique(pairs[:, 0], return_inverse=True)
-        scores, height = np.empty(len(pairs)), max(1, ROW_SCORES // self.walks.matrix.shape[0])
-        for start in range(0, len(sources), height):
-            here = np.flatnonzero(place // height == start // height)
-            scores[here] = self.rows(sources[start : start + height])[place[here] - start, pairs[here, 1]]
-        return scores
-
-    def rows(self, sources: Ints) -> Floats:
-        return self.walks.rows(sources, self.factors)
 
 
 def _remembered(snapshots: list[Sparse], memory: int | None) -> Sparse:

@@ -7,7 +7,9 @@ from tnbench import Floats, Ints, Sparse
 
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator]
-def _sum_walks(indptr: Ints, indices: Ints, weights: Floats, onward: Floats, back: Floats, pairs: Ints, hops: int) -> Floats:
+def _sum_walks(
+    indptr: Ints, indices: Ints, weights: Floats, onward: Floats, back: Floats, pairs: Ints, hops: int
+) -> Floats:
     sums = np.zeros((hops, len(pairs)))
     one, two = np.zeros(len(indptr) - 1), np.zeros(len(indptr) - 1)
     end = 0
@@ -50,7 +52,9 @@ class Walks:
         order = np.argsort(pairs[:, 0], kind="stable")
         grouped = pairs.take(order, axis=0).astype(np.int64, copy=False)
         sums = np.empty((hops, len(pairs)))
-        sums[:, order] = _sum_walks(*self._pattern, self.matrix.data, self.onward.data, self._back, grouped, hops)
+        sums[:, order] = _sum_walks(
+            *self._pattern, self.matrix.data, self.onward.data, self._back, grouped, hops
+        )
         return sums
 
     def rows(self, sources: Ints, factors: list[float]) -> Floats:

@@ -1,0 +1,51 @@
+"""The loss that `boosted-links` minimises."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from tnbench import Floats, Ints
+
+FOCUS = 0.3
+"""Near 0 a link costs the logarithm of its rank; at 1, one less its reciprocal rank."""
+RANDOM_SHARE = 0.1
+"""The weight of the logistic loss."""
+
+
+@dataclass(frozen=True)
+class RankingLoss:
+    """A loss on three runs of scores: links, rivals that share a link's source, and random non-links.
+
+    A link's smooth rank is ``1 + sum(exp(rival - link))``, and it costs ``(1 - rank ** -FOCUS) / FOCUS``. That
+    leaves each source's level free, so a logistic loss against the random non-links ties the sources together.
+    """
+
+    link_groups: Ints
+    """Which source and step each link is ranked for."""
+    rival_groups: Ints
+    link_weights: Floats
+    rival_weights: Floats
+    """How many of its source's non-links each rival stands for."""
+    random_weights: Floats
+
+    def __call__(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, its derivative by each score, and a positive stand-in for the second derivative."""
+        count, weights, groups = len(self.link_groups), self.link_weights, self.link_groups.max() + 1
+        links, rivals, randoms = np.split(scores, [count, count + len(self.rival_groups)])
+        masses = self.rival_weights * np.exp(np.minimum(rivals, 200))
+        totals = np.bincount(self.rival_groups, masses, groups) + 1e-100
+        excess = np.log(totals)[self.link_groups] - links
+        beaten, missed, mistaken = expit(excess), expit(-links), expit(randoms)
+        focus = np.exp(-FOCUS * np.logaddexp(0, excess))
+        logistic = weights @ np.logaddexp(0, -links) + self.random_weights @ np.logaddexp(0, randoms)
+        value = weights @ (1 - focus) / FOCUS + RANDOM_SHARE * logistic
+        rank_slope, logistic_slope = weights * focus * beaten, RANDOM_SHARE * weights * missed
+        rival_slope = masses * (np.bincount(self.link_groups, rank_slope, groups) / totals)[self.rival_groups]
+        random_slope = RANDOM_SHARE * self.random_weights * mistaken
+        link_curvature = rank_slope * (1 - beaten) + logistic_slope * (1 - missed)
+        return (
+            float(value),
+            np.concatenate([-rank_slope - logistic_slope, rival_slope, random_slope]),
+            np.concatenate([link_curvature, rival_slope, random_slope * (1 - mistaken)]),
+        )
