@@ -70,7 +70,7 @@ def _number(slots: Floats | Ints, keep_empty: bool, every: str) -> tuple[Ints, F
     if keep_empty:
         return steps, first + np.arange(int(count))
     filled = np.bincount(steps) > 0  # counting is much faster than sorting
-    return (np.cumsum(filled) - 1)[steps], first + np.flatnonzero(filled)
+    return (np.cumsum(filled) - 1)[steps], (first + np.arange(int(count)))[filled]
 
 
 def by_quantile(times: Floats | Ints, count: int) -> Bins:

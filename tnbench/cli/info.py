@@ -8,6 +8,11 @@ from tnbench.cli._own_files import file_options, read_files
 
 if TYPE_CHECKING:
     from tnbench.choices import Data
+    from tnbench.interfaces import Dataset
+
+
+_MARKUP = {ord(mark): f"\\{mark}" for mark in "\\`*_[]<>|&"}
+_NAMED_CLASSES = 20
 
 
 @click.command()
@@ -28,11 +33,16 @@ def command(dataset: str, output_format: str, **files: Any) -> None:
     rows = [
         (name.replace("_", " "), _as_text(value))
         for name, value in facts.items()
-        if value not in ("", [], {})
+        if value not in ("", [], {}) and name != "warnings"  # those have just been printed
     ]
     if output_format == "markdown":
         click.echo(
-            tabulate([(k, v.replace("\n", "; ")) for k, v in rows], ["", ""], "github", disable_numparse=True)
+            tabulate(
+                [(k, v.replace("\n", "; ").translate(_MARKUP)) for k, v in rows],
+                ["", ""],
+                "github",
+                disable_numparse=True,
+            )
         )
     else:
         click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True))
@@ -68,17 +78,29 @@ def describe(data: "Data") -> dict[str, Any]:
         "weights": "counts" if network.counts else "signed" if network.signed else network.scale,
         "classes": len(dataset.classes),
         "labelled_nodes": int(labelled),
+        "class_sizes": _class_sizes(dataset),
         "features": 0 if network.attributes is None else network.attributes.shape[-1],
         **dataset.notes,
+        "warnings": list(dataset.warnings),
         "tasks": fitting,
         "unsuitable": unsuitable,
         "digest": dataset.digest,
     }
 
 
+def _class_sizes(dataset: "Dataset") -> dict[str, int]:
+    """The nodes in each class, if the labels are fixed and few enough to list."""
+    if dataset.labels is None or dataset.labels.ndim > 1 or len(dataset.classes) > _NAMED_CLASSES:
+        return {}
+    return {name: int((dataset.labels == index).sum()) for index, name in enumerate(dataset.classes)}
+
+
 def _as_text(value: object) -> str:
     if isinstance(value, dict):
-        return "\n".join(f"{key}: {_as_text(item)}" for key, item in value.items())
+        return "\n".join(f"{_as_text(key)}: {_as_text(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(_as_text, value))
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    # Names come from the user's files, and a terminal would obey their control characters.
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(value))

@@ -9,11 +9,11 @@ from tnbench.arrays import Floats, Ints
 from tnbench.errors import InputError
 from tnbench.readers import limits, names
 from tnbench.readers.faults import counted, some
-from tnbench.readers.ids import coded
+from tnbench.readers.ids import coded, warn_of_twins
 from tnbench.readers.joins import Join, join
 from tnbench.readers.labels import Labels
 from tnbench.readers.links import EdgeList
-from tnbench.readers.numbers import MISSING, number, numbers, plain_numbers
+from tnbench.readers.numbers import MISSING, is_number, numbers, plain_numbers
 from tnbench.readers.roles import time_columns
 from tnbench.readers.table import Table
 
@@ -85,13 +85,12 @@ def _values(joined: Join, column: int) -> Floats | None:
         [codes], distinct = coded(table, [column])
         texts = distinct.to_pylist()
         given = np.array([text.lower() not in MISSING for text in texts])
-        numeric = np.array(
-            [number(text) == number(text) or number(text, ",") == number(text, ",") for text in texts]
-        )
+        numeric = np.array(list(map(is_number, texts)))
         if 2 * numeric[codes].sum() <= given[codes].sum():
             used = [code for code in np.unique(codes[joined.nodes >= 0]) if texts[code]]
-            if not 0 < len(used) <= min(MOST_CATEGORIES, max(2, np.count_nonzero(joined.nodes >= 0) - 1)):
+            if not 0 < len(used) <= min(MOST_CATEGORIES, max(2, int((joined.nodes >= 0).sum()) - 1)):
                 return None
+            warn_of_twins(table, distinct.take(used), "value")
             marks: Floats = (codes[:, None] == sorted(used, key=texts.__getitem__)).astype(np.float32)
             marks[~marks.any(axis=1)] = np.nan
             return marks

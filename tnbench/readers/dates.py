@@ -18,16 +18,17 @@ _CLOCK = (
     r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\.?)?(?:\s*(?:z|utc|gmt))?(?:\s*[-+]\d\d?:?(?:\d\d)?)?"
 )
 _PARTS = rf"(?is)^(?:(?P<before>|.*?\D)(?P<clock>{_CLOCK}))?(?P<after>.*)$"
-_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6}
 _EPOCH = date(1970, 1, 1)
 _MEANINGS = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 
 def seconds_of(stamps: Column) -> Floats:
     """A column of timestamps or durations; NaN where it has no value."""
-    ticks: Floats = stamps.cast(pa.int64()).to_numpy(zero_copy_only=False)
-    whole, rest = np.divmod(ticks, int(_PER_SECOND[stamps.type.unit]))
-    seconds: Floats = whole + rest / _PER_SECOND[stamps.type.unit]
+    ticks = stamps.cast(pa.int64()).to_numpy(zero_copy_only=False)
+    unit = stamps.type.unit
+    # Nanoseconds have too many digits for a float.
+    seconds: Floats = ticks // 1000 / 1e6 if unit == "ns" else ticks / _PER_SECOND[unit]
     return seconds
 
 

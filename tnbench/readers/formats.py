@@ -13,7 +13,7 @@ import pyarrow as pa
 from tnbench.errors import InputError, unknown_name
 from tnbench.readers import dialect, limits
 from tnbench.readers.faults import blaming, some
-from tnbench.readers.layout import Expected
+from tnbench.readers.layout import Expected, is_value
 from tnbench.readers.stored import WORKBOOKS, File, open_zip
 from tnbench.readers.table import Column, Table, joined
 from tnbench.readers.text import parse
@@ -43,7 +43,16 @@ def table_of(name: str, files: Iterable[File], expected: Expected, encoding: str
     """The rows of all the files, in the order of their names: ``day2`` comes before ``day10``."""
     tables = [_table(file, expected, encoding) for file in files]
     tables.sort(key=lambda table: re.sub(r"\d+", lambda digits: digits[0].zfill(30), table.name))
-    return joined(name, tables)
+    table = joined(name, tables)
+    if len(tables) > 2 and table.header is None:
+        openings = {
+            tuple(part.sample(c, 1)[0] for c in range(len(part.columns))) for part in tables if len(part)
+        }
+        if len(openings) == 1 and not any(map(is_value, opening := openings.pop())):
+            table.warn(
+                f"every file starts with {some(opening)}; if that is a header, give --source and --target"
+            )
+    return table
 
 
 def _table(file: File, expected: Expected, encoding: str | None) -> Table:
@@ -87,8 +96,11 @@ def frame_table(name: str, frame: "pd.DataFrame") -> Table:
     if frame.empty:
         raise InputError(f"{name}: it has no data rows")
     limits.check_rows(name, len(frame))
-    header = None if list(frame.columns) == list(range(frame.shape[1])) else list(map(str, frame.columns))
-    return _typed(name, [_column(values) for _, values in frame.items()], header, len(frame))
+    header = list(map(str, frame.columns))
+    numbered = header == [str(column) for column in range(len(header))]
+    return _typed(
+        name, [_column(values) for _, values in frame.items()], None if numbered else header, len(frame)
+    )
 
 
 def _column(values: "pd.Series[Any]") -> Column:
@@ -103,7 +115,7 @@ def _column(values: "pd.Series[Any]") -> Column:
 
 
 def _sheet(file: File, expected: Expected) -> Table:
-    """The sheet that was asked for, or else the first with a value, read as if it had been saved as CSV."""
+    """The sheet that was asked for, or else the longest, read as if it had been saved as CSV."""
     import openpyxl
 
     with blaming(file.name), open_zip(file), warnings.catch_warnings(action="ignore"):
@@ -111,12 +123,10 @@ def _sheet(file: File, expected: Expected) -> Table:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         if file.member and file.member not in sheets:
             raise unknown_name(f"sheet in {file.path}", file.member, sheets)
-        used = (
-            [file.member]
-            if file.member
-            else [n for n, sheet in sheets.items() if any(map(any, _rows(sheet)))]
-        )
-        rows = list(_rows(sheets[used[0]])) if used else []
+        cells = {name: list(_rows(sheet)) for name, sheet in sheets.items() if file.member in ("", name)}
+    lengths = {name: sum(map(any, rows)) for name, rows in cells.items()}
+    used = sorted(filter(lengths.get, lengths), key=lambda name: -lengths[name])
+    rows = cells[used[0]] if used else []
     width = max(map(len, rows), default=0)
     limits.check_values(file.name, width * len(rows))
     text = io.StringIO()
@@ -124,7 +134,7 @@ def _sheet(file: File, expected: Expected) -> Table:
     table = parse(file.name, text.getvalue().encode(errors="replace"), ",", expected, "row")
     if used[1:]:
         table.warn(
-            f"only the first sheet is read, not {some(used[1:])}; choose one as in {file.path / used[0]}"
+            f"only the longest sheet is read, not {some(used[1:])}; choose one as in {file.path / used[0]}"
         )
     return table
 

@@ -62,7 +62,7 @@ def _table(role: str, values: NodeValues, expected: Expected) -> Table:
         raise InputError(
             f"{role} must be a Series, a dict, a DataFrame or a path, not a {type(values).__name__}"
         )
-    return frame_table(role, _with_ids(values) if _ids_are_the_index(values, expected) else values)
+    return frame_table(role, _with_ids(values) if _ids_are_the_index(role, values, expected) else values)
 
 
 def _with_ids(frame: pd.DataFrame) -> pd.DataFrame:
@@ -70,11 +70,17 @@ def _with_ids(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename_axis(levels).reset_index(allow_duplicates=True)
 
 
-def _ids_are_the_index(frame: pd.DataFrame, expected: Expected) -> bool:
-    """Whether the index names more nodes than the first column does, and no column is called id."""
+def _ids_are_the_index(role: str, frame: pd.DataFrame, expected: Expected) -> bool:
+    """Unless a column is called id, the ids are in the index or the first column: whichever names more nodes."""
     if frame.empty or any(key_of(str(name)) in names.ID[0] for name in frame.columns):
         return False
-    index, first = ({str(value) for value in ids} for ids in (frame.index, frame.iloc[:, 0]))
-    matches = [sum(text in (expected.ids or ()) for text in texts) for texts in (index, first)]
-    # The default index matches numbered nodes by chance, so it needs a clear lead.
-    return matches[0] > matches[1] * (1 if frame.index.name else 2) or frame.shape[1] == 1
+    column = frame.iloc[:, 0].map(lambda value: str(value).removesuffix(".0"))
+    index, first = (
+        sum(text in (expected.ids or ()) for text in set(ids)) for ids in (map(str, frame.index), column)
+    )
+    numbered = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+    if frame.shape[1] > 1 and numbered and first < index < 2 * first and column.is_unique:
+        raise InputError(
+            f"{role}: the ids could be the index or the first column; give one of them the name id"
+        )
+    return index > first or frame.shape[1] == 1

@@ -55,10 +55,11 @@ def nodes_of(table: Table, columns: Sequence[int]) -> tuple[Ints, list[str]]:
 
 
 def warn_of_twins(table: Table, texts: Column, what: str) -> None:
-    """Texts that differ only in case, width, leading zeros or a closing point stay apart, but may be typing errors."""
-    loose = pc.utf8_lower(
-        texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFKD")
-    )
+    """Texts that differ only in case, typography, leading zeros or a closing point may be typing errors."""
+    loose = pc.utf8_lower(texts)
+    if not pc.all(pc.string_is_ascii(loose)).as_py():
+        loose = pc.replace_substring(pc.utf8_normalize(loose, "NFKD"), "\u2019", "'")
+        loose = pc.replace_substring_regex(loose, r"\p{Pd}", "-")
     if pc.any(pc.match_substring(loose, ".")).as_py():
         loose = pc.replace_substring_regex(loose, r"\.0*$", "")
     codes, kinds = distinct(pc.ascii_ltrim(loose, "0"))

@@ -42,7 +42,7 @@ class Join:
         header = {"header": self.table.header is not None}
         return {
             "rows": len(self.table),
-            "unmatched_ids": self.unmatched,
+            "unmatched": self.unmatched,
             **header,
             "id": self.table.title(self.id_column),
             **time,
@@ -123,8 +123,9 @@ def _id_column(table: Table, edges: EdgeList, taken: Sequence[int]) -> int:
     candidates = list(dict.fromkeys([*named, *free[: 1 + _is_row_number(table)][::-1]]))
     nodes = pa.array(edges.nodes, pa.string())
     hits = [pc.sum(pc.is_in(pc.unique(table.text(column)), nodes)).as_py() for column in candidates]
-    # Row numbers can match numbered nodes by chance, so a column that matches half as many but is named wins.
-    return next(column for column, hit in zip(candidates, hits, strict=True) if 2 * hit >= max(hits))
+    # Row numbers can match numbered nodes by chance, so they need a lead; a clear one over a usual name.
+    shares = [0.5 if column in named else 0.9 for column in candidates]
+    return next(c for c, hit, share in zip(candidates, hits, shares, strict=True) if hit >= share * max(hits))
 
 
 def _find(table: Table, edges: EdgeList, column: int, ids: Column) -> Ints:

@@ -6,6 +6,7 @@ from tnbench.errors import InputError
 MAX_BYTES = 4 * 10**9
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 20_000
+LONGEST_ROW = 1 << 24
 MAX_NODE_STEPS = 250_000_000
 """A CSR snapshot takes four bytes a node, however few links it has."""
 MAX_VALUES = 500_000_000

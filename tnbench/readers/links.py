@@ -97,7 +97,11 @@ def _summed(edges: EdgeList) -> tuple[Ints, Floats]:
     """The distinct cells with their total weights. What a network cannot hold is left out, and reported."""
     table, size = edges.table, len(edges.nodes)
     sources, targets = edges.ends if edges.directed else (edges.ends.min(axis=0), edges.ends.max(axis=0))
-    keys = (edges.steps.of_rows.astype(np.int64) * size + sources) * size + targets
+    totals: Floats
+    keys: Ints = edges.steps.of_rows.astype(np.int64)
+    for end in (sources, targets):
+        keys *= size
+        keys += end
     loops = sources == targets
     _report(table, np.flatnonzero(loops), "linking a node to itself")
     if edges.roles.weight is None:
@@ -107,31 +111,33 @@ def _summed(edges: EdgeList) -> tuple[Ints, Floats]:
         keys, totals = _weighted(table, edges.roles.weight, keys, np.flatnonzero(~loops))
     if not len(keys):
         raise InputError(f"{table.name}: it has no links: each row joins a node to itself or has weight 0")
-    return np.column_stack(np.unravel_index(keys, (len(edges.steps.captions), size, size))), totals
+    cells = np.empty((3, len(keys)), np.int32)
+    np.divmod(keys, size, out=(keys, cells[2]), casting="unsafe")
+    np.divmod(keys, size, out=(cells[0], cells[1]), casting="unsafe")
+    return cells.T, totals
 
 
 def _weighted(table: Table, column: int, keys: Ints, rows: Ints) -> tuple[Ints, Floats]:
     weights = numbers(table, column)
-    if (huge := np.abs(weights) > LARGEST_WEIGHT).any():
-        raise table.fault(int(huge.argmax()), column, f"the weight is beyond the limit of {LARGEST_WEIGHT:g}")
-    _report(table, rows[weights[rows] == 0], "with weight 0")
-    rows = rows[weights[rows] != 0]
+    if max(weights.max(), -weights.min()) > LARGEST_WEIGHT:
+        row = int(np.abs(weights).argmax())
+        raise table.fault(row, column, f"the weight is beyond the limit of {LARGEST_WEIGHT:g}")
+    zero = (weights == 0)[rows]
+    _report(table, rows[zero], "with weight 0")
+    rows = rows[~zero]
     rows = rows[np.argsort(keys[rows])]
     keys = keys[rows]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    sizes = np.diff(starts, append=len(rows))
-    # A sum of three or more floats depends on their order, which must not be the file's.
-    many = (
-        np.flatnonzero(np.repeat(sizes > 2, sizes))
-        if (weights % 1).any() or weights.max() > 1e7
-        else starts[:0]
-    )
-    rows[many] = rows[many][np.lexsort((weights[rows[many]], keys[many]))]
-    weights = weights[rows]
+    first = np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+    # The last bits of a sum depend on the order of its terms, which must not be the file's.
+    repeated = np.flatnonzero(~first | np.roll(~first, -1))
+    rows[repeated] = rows[repeated][np.lexsort((weights[rows[repeated]], keys[repeated]))]
+    starts, weights = np.flatnonzero(first), weights[rows]
     totals = np.add.reduceat(weights, starts)
-    cancelled = np.abs(totals) <= 1e-15 * sizes * np.add.reduceat(np.abs(weights), starts)
-    _report(table, rows[np.repeat(cancelled, sizes)], "whose weights add up to 0 within a snapshot")
-    return keys[starts[~cancelled]], totals[~cancelled]
+    if (weights < 0).any():
+        cancelled = np.abs(totals) <= 1e-14 * np.add.reduceat(np.abs(weights), starts)
+        _report(table, rows[cancelled[np.cumsum(first) - 1]], "whose weights add up to 0 within a snapshot")
+        starts, totals = starts[~cancelled], totals[~cancelled]
+    return keys[starts], totals
 
 
 def _report(table: Table, rows: Ints, why: str) -> None:

@@ -1,5 +1,6 @@
 """Columns of numbers, however their decimals and thousands are marked."""
 
+import math
 import re
 import unicodedata
 
@@ -75,6 +76,10 @@ def _spelt(table: Table, column: int, missing: bool) -> Floats:
             raise table.fault(row, column, f"{shown(text)} could be {readings}; {fix}")
     values: Floats = (comma if failures[0].any() else point)[codes]
     return values
+
+
+def is_number(text: str) -> bool:
+    return not (math.isnan(number(text)) and math.isnan(number(text, ",")))
 
 
 def number(text: str, mark: str = ".") -> float:

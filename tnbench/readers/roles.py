@@ -14,7 +14,7 @@ from tnbench.readers.faults import shown, some
 from tnbench.readers.layout import is_date, is_value
 from tnbench.readers.numbers import number
 from tnbench.readers.options import Options
-from tnbench.readers.table import Table, key_of
+from tnbench.readers.table import Table, as_text, key_of
 from tnbench.readers.times import UNITS, UNIX
 
 REQUIRED = ("source", "target", "time")
@@ -144,7 +144,7 @@ def _holds_dates(table: Table, column: int) -> bool:
 def _overlap(table: Table, one: int, other: int) -> float:
     """The share of their distinct values that two columns have in common, judged by rows spread over the file."""
     rows = np.arange(0, len(table), len(table) // 50_000 + 1)
-    first, second = (set(pc.unique(table.columns[c].take(rows)).to_pylist()) for c in (one, other))
+    first, second = (set(pc.unique(as_text(table.columns[c].take(rows))).to_pylist()) for c in (one, other))
     return len(first & second) / len(first | second)
 
 

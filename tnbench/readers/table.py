@@ -65,7 +65,7 @@ class Table:
         return [value.strip() for value in as_text(self.columns[column][:rows]).to_pylist()]
 
     def place(self, row: int) -> str:
-        file = np.searchsorted(np.cumsum([rows for _, rows in self.files]), row, "right")
+        file = int(np.searchsorted(np.cumsum([rows for _, rows in self.files]), row, "right"))
         return f"{self.files[file][0] if self.files else self.name}, {self.unit} {self.lines[row]}"
 
     def fault(self, row: int, column: int, cause: str) -> InputError:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,9 @@ from tnbench.arrays import Ints
 from tnbench.errors import InputError
 from tnbench.readers import limits
 from tnbench.readers.dialect import head
-from tnbench.readers.faults import blaming, counted, shown
+from tnbench.readers.faults import blaming, counted, shown, some
 from tnbench.readers.layout import COMMENT, MARKERS, Expected, Layout, Row, find_layout, is_value
 from tnbench.readers.table import Table
-
-_LONGEST_ROW = 1 << 24
 
 
 def parse(name: str, text: bytes, separator: str, expected: Expected, unit: str = "line") -> Table:
@@ -30,18 +29,21 @@ def parse(name: str, text: bytes, separator: str, expected: Expected, unit: str 
         rows, comments = _first_rows(lines, separator)
     if not rows and len(text) > sum(len(line.encode()) for line in lines):
         raise InputError(f"{name}: its first {len(lines):,} lines hold no data")
+    limits.check_columns(name, max((len(row.cells) for row in rows), default=0))
     layout = find_layout(rows, comments, expected) if rows else None
     if layout is None or not layout.start:
         return Table(name, [], None, np.zeros(0, int))
     above = lines[: layout.start - 1]
-    body = text[sum(len(line.encode()) for line in above) :]
+    offset = sum(len(line.encode()) for line in above)
     skipped = Counter(
         titles=len(layout.titles),
         comments=sum(bool(re.match(COMMENT, line)) for line in above),
         empty=sum(not line.strip(separator + " \t\n") for line in above),
     )
-    columns, numbers = _strictly(name, body, separator, layout, skipped, unit)
+    columns, numbers = _strictly(name, text, offset, separator, layout, skipped, unit)
     table = _data_rows(Table(name, columns, layout.header, numbers, unit, separator, (), skipped))
+    if layout.header and expected.ids is None and not expected.names & set(table.keys):
+        table.warn(f"the first row, {some(layout.header)}, is taken for a header")
     for title in layout.titles:
         like_data = len(title.cells) == layout.width and all(title.cells) and any(map(is_value, title.cells))
         if (like_data or not layout.header) and not title.cells[0].startswith(MARKERS):
@@ -50,7 +52,7 @@ def parse(name: str, text: bytes, separator: str, expected: Expected, unit: str 
 
 
 def _reader(lines: Any, separator: str, strict: bool = False) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
     return csv.reader(lines, delimiter=separator, strict=strict)
 
 
@@ -71,12 +73,13 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[Row], list[Row]]
 
 
 def _strictly(
-    name: str, body: bytes, separator: str, layout: Layout, skipped: Counter[str], unit: str
+    name: str, text: bytes, offset: int, separator: str, layout: Layout, skipped: Counter[str], unit: str
 ) -> tuple[list[Any], Ints]:
     """The columns, and each row's line. A row of another width is an error, unless it is blank or a comment."""
-    count = body.count(b"\n") + (not body.endswith(b"\n"))
+    body = memoryview(text)[offset:]
+    count = text.count(b"\n", offset) + (not text.endswith(b"\n"))
     limits.check_rows(name, count)
-    limits.check_columns(name, layout.width)
+
     limits.check_values(name, count * layout.width)
     passed: list[int] = []
     wrong: list[Any] = []
@@ -91,11 +94,11 @@ def _strictly(
         return "skip"
 
     names = [str(column) for column in range(layout.width)]
-    quoted = b'"' in body
+    quoted = text.find(b'"', offset) >= 0
     try:
         read = pyarrow.csv.read_csv(
             pa.py_buffer(body),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_ROW),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LONGEST_ROW),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=quoted,
@@ -119,7 +122,7 @@ def _strictly(
     return read.columns, np.delete(lines, passed)
 
 
-def _starts(name: str, body: bytes, separator: str, first: int) -> Iterator[int]:
+def _starts(name: str, body: memoryview, separator: str, first: int) -> Iterator[int]:
     """The line on which each row starts. A quote that is never closed would swallow rows, so it is an error."""
     reader, line = _reader(io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="\n"), separator, True), first
     try:
@@ -158,4 +161,4 @@ def _data_rows(table: Table) -> Table:
             "will count as data; a space after the # makes a comment"
         )
     kept = [column.filter(~gone) for column in table.columns]
-    return Table(**vars(table) | {"columns": kept, "lines": table.lines[~gone]})
+    return replace(table, columns=kept, lines=table.lines[~gone])

@@ -12,8 +12,7 @@ from tnbench.arrays import Floats
 from tnbench.binning import DAY, Bins
 from tnbench.readers.dates import dates, seconds_of
 from tnbench.readers.faults import shown
-from tnbench.readers.layout import is_date
-from tnbench.readers.numbers import number, numbers, plain_numbers
+from tnbench.readers.numbers import is_number, numbers
 from tnbench.readers.table import Table
 
 UNIX = (1e8, 4.2e9)
@@ -63,10 +62,7 @@ def read_times(table: Table, columns: Sequence[int], order: str | None) -> Times
 
 def _are_numbers(table: Table, column: int) -> bool:
     sample = table.sample(column)
-    plain = sum(not np.isnan([number(cell), number(cell, ",")]).all() for cell in sample if not is_date(cell))
-    return 2 * plain > len(sample) or (
-        not any(map(is_date, sample)) and plain_numbers(table, column) is not None
-    )
+    return 2 * sum(map(is_number, sample)) > len(sample)
 
 
 def _numeric(table: Table, column: int, values: Floats) -> Times:
