@@ -18,6 +18,8 @@ TWO = {("1", "a", "b"): 1, ("2", "b", "c"): 1}
     [
         "a   b\t1 \n  b c   2\n",
         "a::b::1\nb::c::2\n",
+        "Contacts in the school\na b 1\nb c 2\n",
+        "Contacts, by week\n\na,b,1\nb,c,2\n",
         'a, "b", 1\n"b", c , 2',
         "# FromNodeId\tToNodeId\tTime\na\tb\t1\nb\tc\t2\n",
         "# time src dst\n1 a b\n2 b c\n",
@@ -44,6 +46,20 @@ def test_users_and_items_are_two_sides_even_where_their_ids_agree(load, links):
     dataset = load(header + "0,0,1.0,0,0.5,0.1,0.2\n1,0,2.0,0,0.3,0.1,0.2\n")
     assert links(dataset) == {("1", "0", "0"): 1, ("2", "1", "0"): 1}
     assert (dataset.network.left, dataset.network.nodes) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("fe80::1,fe80::2,5\n", {"fe80::1", "fe80::2"}),
+        ("% sym\n1 2\t5\n", {"1", "2"}),
+        ("Doe, J\tLee, A\t5\n", {"Doe, J", "Lee, A"}),
+        ("a,b,5 Jan 2024 10:00\n", {"a", "b"}),
+        ("a;b;5,5\n", {"a", "b"}),
+    ],
+)
+def test_marks_inside_fields_are_no_separators(load, text, names):
+    assert set(load(text).network.names) == names
 
 
 def test_a_tensors_last_column_is_its_weight(load, links):
@@ -80,6 +96,11 @@ def test_every_row_that_is_left_out_is_reported(load, links):
         ("src;dst;t;w\na;b;1;1.234\nb;c;2;5\n", "read as decimal points"),
         ("José,b,1\nb,c,2\n".encode("cp1252"), "read as Windows-1252"),
         ("a,b,1\nb,c,1\n", "one snapshot"),
+        (
+            'src,dst,t,x\na,b,1,"Hi\nb,c,2,no\nc,a,3,bye"\n',
+            "1 row with a line break inside quotes (first on line 2)",
+        ),
+        ("src,dst,t\n#a,#b,1\n#b,#c\n", "1 line skipped as comments"),
     ],
 )
 def test_what_is_assumed_is_said(load, text, warning):
@@ -120,6 +141,7 @@ TIME_FIRST = "".join(f"{20 * n},{n % 7 + 1},{(n + 3) % 7 + 1}\n" for n in range(
         ("1,2,5,1400000000\n2,3,-1,1400000900\n", {}, "--source 1 --target 2 --time 4"),
         ("src,dst,rating\na,b,1\n", {}, "no column is clearly the time"),
         ("source,from,to,t\nweb,a,b,1\n", {}, "'source', 'from' could each be the source"),
+        ("src,dst,date,time\na,b,2024-01-31,1200\n", {}, "'time', 'date' could each be the time"),
         ("a,b,1\n", {"time": 4}, "--time '4' names no column"),
         ("a,b,1\n", {"time": 1, "source": 1}, "name the same column"),
         ("a,b,1\n", {"every": "1d", "snapshots": 2}, "not both"),

@@ -13,8 +13,8 @@ from tnbench.readers.ids import coded, warn_of_twins
 from tnbench.readers.joins import Join, join
 from tnbench.readers.labels import Labels
 from tnbench.readers.links import EdgeList
-from tnbench.readers.numbers import MISSING, is_number, numbers, plain_numbers
-from tnbench.readers.roles import time_columns
+from tnbench.readers.numbers import are_numbers, numbers, plain_numbers, says_missing
+from tnbench.readers.roles import time_columns, usual
 from tnbench.readers.table import Table
 
 MOST_CATEGORIES = 50
@@ -28,10 +28,12 @@ def read_attributes(
 ) -> tuple[Floats, dict[str, Any]]:
     """(nodes, D) or (steps, nodes, D), and notes on them."""
     joined = join(table, edges, (), date_order)
-    times = time_columns(table, [joined.id_column]) if len(joined.others()) > 1 else []
     # With one row a node, a column such as "year" describes the node.
-    if times and (joined.repeats or table.keys[times[0]] not in names.CALENDAR):
+    timed = joined.repeats or usual(table, names.ROLES["time"][:-1], [joined.id_column])
+    if timed and len(joined.others()) > 1 and (times := time_columns(table, [joined.id_column])):
         joined = join(table, edges, times, date_order)
+        if not joined.repeats:
+            table.warn(f"{table.describe(times[0])} is taken for the time from which a row holds")
     columns = dict(_columns(joined, labels))
     if not columns:
         raise InputError(
@@ -52,7 +54,9 @@ def _columns(joined: Join, labels: Labels | None) -> Iterator[tuple[int, Floats]
     table, keys, width, wordy = joined.table, joined.table.keys, 0, []
     label_key = labels.join.table.keys[labels.column] if labels else ""
     for column in joined.others():
-        if labels and (keys[column] in ({label_key} - {""}) or _repeats_labels(joined, column, labels)):
+        if labels and (
+            keys[column] in {label_key or "label", "label"} or _repeats_labels(joined, column, labels)
+        ):
             table.warn(f"{table.describe(column)} holds the labels, so it is left out of the attributes")
         elif (values := _values(joined, column)) is None:
             wordy.append(table.title(column))
@@ -84,9 +88,7 @@ def _values(joined: Join, column: int) -> Floats | None:
     if plain_numbers(table, column) is None:
         [codes], distinct = coded(table, [column])
         texts = distinct.to_pylist()
-        given = np.array([text.lower() not in MISSING for text in texts])
-        numeric = np.array(list(map(is_number, texts)))
-        if 2 * numeric[codes].sum() <= given[codes].sum():
+        if 2 * are_numbers(distinct)[codes].sum() <= (~says_missing(distinct))[codes].sum():
             used = [code for code in np.unique(codes[joined.nodes >= 0]) if texts[code]]
             if not 0 < len(used) <= min(MOST_CATEGORIES, max(2, int((joined.nodes >= 0).sum()) - 1)):
                 return None

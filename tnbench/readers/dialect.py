@@ -77,13 +77,16 @@ def _telling_lines(text: bytes) -> list[str]:
 
 def _separator(text: bytes) -> str:
     """A space only if nothing else is on most lines, since dates and names hold spaces too."""
-    lines = [line[:1000].replace("::", _DOUBLE_COLON) for line in _telling_lines(text)]
+    lines = [line[:1000] for line in _telling_lines(text)]
     untitled = [re.sub(r'"[^"]*"', "", line) for line in lines[len(lines) // 2 :]]
-    marks = [
-        m for m in f"\t;,|{_DOUBLE_COLON}" if 2 * sum(m in line for line in untitled) >= len(untitled) > 0
-    ]
-    if len(marks) < 2:
-        return marks[0] if marks else " "
+    marks = [m for m in [*"\t;,|", "::"] if 2 * sum(m in line for line in untitled) >= len(untitled) > 0]
+    if not marks or all(re.match(r"\d+ \d+\t", line) for line in untitled):  # KONECT mixes spaces and tabs
+        return " "
+    if marks == ["::"]:
+        return _DOUBLE_COLON
+    marks = [mark for mark in marks if mark != "::"]
+    if len(marks) == 1:
+        return marks[0]
     import clevercsv  # slow to import, and rarely needed
 
     # Spaces that pad a field, and other quotes or escapes than the ones that will be read, would only mislead.

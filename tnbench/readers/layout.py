@@ -62,7 +62,8 @@ def find_layout(rows: Sequence[Row], comments: Sequence[Row], expected: Expected
         below = rows[at + 1 :]
         header = _fitted(rows[at].cells, [row for row in below if row in plain])
         return Layout(header, len(header), below[0].line if below else 0, rows[:at])
-    first = next((n for n, row in enumerate(rows) if not _is_title(row, rows[-1], width, expected)), 0)
+    titles = (_is_title(rows[n:], width, expected) for n in range(len(rows)))
+    first = next((n for n, title in enumerate(titles) if not title), 0)
     for comment in reversed(comments):
         named = comment.line < rows[first].line and _known(comment, expected) >= max(2, width // 2 + 1)
         if named and len(comment.cells) == width:
@@ -82,14 +83,23 @@ def _is_node(row: Row, expected: Expected) -> bool:
     return expected.ids is not None and row.cells[0] in expected.ids
 
 
-def _is_title(row: Row, last: Row, width: int, expected: Expected) -> bool:
-    """Above rows with no header, only what cannot be a damaged row is a title."""
+def _recurs(rows: Sequence[Row]) -> bool:
+    """Whether a cell of the first row is also in a later one, as an id would be."""
+    return bool(set(filter(None, rows[0].cells)) & {cell for row in rows[1:] for cell in row.cells})
+
+
+def _is_title(rows: Sequence[Row], width: int, expected: Expected) -> bool:
+    """Of the first of `rows`, which have no header. What could be a damaged row is no title."""
+    row, last = rows[0], rows[-1]
     if _is_node(row, expected):
         return False
     wordy = not any(map(is_value, row.cells)) and any(map(is_value, last.cells))
     if row.cells[0].startswith(MARKERS):
         return len(row.cells) != width or wordy
-    return _filled(row) == 1 < _filled(last) and not is_value(max(row.cells))
+    if _filled(row) == 1 < _filled(last):
+        return not is_value(max(row.cells))
+    prose = len(row.cells) > width or (len(row.cells) < width and " " in "".join(row.cells))
+    return prose and wordy and not _recurs(rows)
 
 
 def _named_header(rows: Sequence[Row], filled: int, expected: Expected) -> int | None:
@@ -125,7 +135,7 @@ def _unnamed_header(rows: Sequence[Row], filled: int, expected: Expected) -> int
             return None
         if expected.ids is not None and (key_of(cells[0]) in expected.names or not cells[0]):
             return at
-        if any(map(is_value, cells)) or set(filter(None, cells)) & {c for row in below for c in row.cells}:
+        if any(map(is_value, cells)) or _recurs(rows[at:]) or _filled(rows[at]) > len(below[-1].cells):
             return None
         if any(map(is_value, below[0].cells)) or (expected.ids is not None and full):
             return at

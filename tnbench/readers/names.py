@@ -34,10 +34,12 @@ ROLES: dict[str, Tiers] = {
     ),
     "weight": _tiers("weight weights edgeweight w", "count strength"),
 }
-CALENDAR = ROLES["time"][-1]
+
 TIME = frozenset().union(*ROLES["time"])
 OF_LINKS = frozenset().union(*(tier for tiers in ROLES.values() for tier in tiers))
 
 ID = (*_tiers("id node nodeid vertex vertexid", "name user userid person personid nodename"), ITEM)
 LABEL = frozenset(["label", "labels", "y"])
-OF_NODES = frozenset().union(*ID, LABEL, TIME, ["class", "group", "team", "category", "community", "type"])
+OF_NODES = frozenset().union(
+    *ID, LABEL, TIME, ["class", "group", "team", "category", "community", "type", "dept", "department"]
+)

@@ -1,18 +1,15 @@
 """Columns of numbers, however their decimals and thousands are marked."""
 
-import math
-import re
-import unicodedata
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from tnbench.arrays import Floats
 from tnbench.readers.faults import shown
-from tnbench.readers.table import Table, distinct
+from tnbench.readers.table import Column, Table, distinct
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 _GROUPED = r"^[-+]?([1-9]\d{0,2}(\.\d{3})|\d{1,3})$"
 
 
@@ -59,17 +56,16 @@ def _no_number(table: Table, row: int, column: int) -> Exception:
 
 
 def _spelt(table: Table, column: int, missing: bool) -> Floats:
-    codes, cells = distinct(table.text(column))
-    texts = cells.to_pylist()
-    point, comma = (np.array([number(text, mark) for text in texts]) for mark in ".,")
-    absent = np.array([missing and text.lower() in MISSING for text in texts])
+    codes, texts = distinct(table.text(column))
+    point, comma = spelt(texts, "."), spelt(texts, ",")
+    absent = says_missing(texts) & missing
     failures = [np.isnan(values) & ~absent for values in (point, comma)]
     if failures[0].any() and failures[1].any():
         raise _no_number(table, int(min(failures, key=np.count_nonzero)[codes].argmax()), column)
     differ = (point != comma) & ~absent
     if not failures[0].any() and not failures[1].any() and differ.any():
         row = int(differ[codes].argmax())
-        text = texts[codes[row]]
+        text = texts[codes[row]].as_py()
         if "," in text or table.separator == ";":
             readings = f"{point[codes[row]]:g} or {comma[codes[row]]:g}"
             fix = "write numbers with a decimal point and no mark for thousands"
@@ -78,15 +74,20 @@ def _spelt(table: Table, column: int, missing: bool) -> Floats:
     return values
 
 
-def is_number(text: str) -> bool:
-    return not (math.isnan(number(text)) and math.isnan(number(text, ",")))
+def says_missing(texts: Column) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING)))
 
 
-def number(text: str, mark: str = ".") -> float:
-    """The number that `text` spells if `mark` comes before its decimals, or else NaN."""
-    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+def are_numbers(texts: Column | list[str]) -> NDArray[np.bool_]:
+    return ~(np.isnan(spelt(texts, ".")) & np.isnan(spelt(texts, ",")))
+
+
+def spelt(texts: Column | list[str], mark: str = ".") -> Floats:
+    """The number that each text spells if `mark` comes before its decimals, or else NaN."""
+    texts = pc.replace_substring(pc.utf8_normalize(pa.array(texts, pa.string()), "NFKD"), "\u2212", "-")
     group = "[ '\u2019" + ("," if mark == "." else ".") + "]"
-    whole = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)"
-    if not re.fullmatch(rf"[-+]?(?=[{mark}]?\d){whole}([{mark}]\d*)?([eE][-+]?\d+)?", text):
-        return np.nan
-    return float(re.sub(group, "", text).replace(",", "."))
+    digits = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+"
+    texts = pc.if_else(pc.match_substring_regex(texts, rf"^[-+]?({digits})([eE][-+]?\d+)?$"), texts, "nan")
+    plain = pc.replace_substring(pc.replace_substring_regex(texts, rf"{group}|^\+", ""), ",", ".")
+    values: Floats = plain.cast(pa.float64()).to_numpy()
+    return values

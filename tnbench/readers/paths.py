@@ -41,7 +41,9 @@ def read(
         source, target, time, weight, every, snapshots, directed, bipartite, encoding, date_order
     )
     given = {"links": path, "labels": labels, "features": features}
-    paths = {role: Path(value).expanduser() for role, value in given.items() if value is not None}
+    with blaming(str(path)):
+        paths = {role: Path(value).expanduser() for role, value in given.items() if value is not None}
+        others = [paths[role].resolve() for role in paths if role != "links"]
     if is_npz(path):
         if len(paths) > 1 or options != Options():
             raise InputError(
@@ -50,8 +52,6 @@ def read(
         with blaming(str(path)), paths["links"].open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()
         return _once(paths, options, content, lambda: read_npz(paths["links"]))
-    with blaming(str(path)):
-        others = [paths[role].resolve() for role in paths if role != "links"]
     files = {role: stored.load(place, others if role == "links" else ()) for role, place in paths.items()}
 
     def parse() -> Dataset:

@@ -12,7 +12,7 @@ from tnbench.errors import InputError
 from tnbench.readers import names
 from tnbench.readers.faults import shown, some
 from tnbench.readers.layout import is_date, is_value
-from tnbench.readers.numbers import number
+from tnbench.readers.numbers import spelt
 from tnbench.readers.options import Options
 from tnbench.readers.table import Table, as_text, key_of
 from tnbench.readers.times import UNITS, UNIX
@@ -39,7 +39,7 @@ def find_roles(table: Table, options: Options, tensor: bool) -> Roles:
             raise InputError(f"{table.name}: --{one} and --{other} name the same column")
     if tensor and not table.header and "weight" not in given and len(table.columns) - 1 not in found.values():
         found["weight"] = len(table.columns) - 1
-    time = [found["time"]] if "time" in found else time_columns(table, list(found.values()))
+    time = [found["time"]] if "time" in found else time_columns(table, list(found.values()), links=True)
     if time:
         found["time"] = time[0]
     for role in ("source", "target", "weight"):
@@ -80,16 +80,20 @@ def usual(table: Table, tiers: names.Tiers, taken: Sequence[int]) -> list[int]:
     return next(filter(None, by_tier), [])
 
 
-def time_columns(table: Table, taken: Sequence[int]) -> list[int]:
+def time_columns(table: Table, taken: Sequence[int], links: bool = False) -> list[int]:
     """The column with a usual name for the time, or the columns that make up a date."""
     free = {key: c for c, key in enumerate(table.keys) if c not in taken}
     matches = usual(table, names.ROLES["time"], taken)
-    if {"date", "time"} <= free.keys() and re.match(r"\d\d?:\d\d", table.sample(free["time"], 1)[0]):
-        return [free["date"], free["time"]]
+    day = free.get("date", free.get("day"))
+    if day is not None and matches == [free.get("time")]:
+        if re.match(r"\d\d?:\d\d", table.sample(matches[0], 1)[0]):
+            return [day, *matches]
+        matches += [day] * (not _holds_dates(table, matches[0]))
     if {"year", "month"} <= free.keys() and free["year"] in matches:
         return [free[part] for part in ("year", "month", "day") if part in free]
     if len(matches) > 1:
-        raise _open(table, f"{some([table.title(c) for c in matches])} could each be the time", {})
+        cause = f"{some([table.title(column) for column in matches])} could each be the time"
+        raise _open(table, cause, {}) if links else InputError(f"{table.name}: {cause}; rename all but one")
     return matches
 
 
@@ -136,9 +140,14 @@ def _by_position(table: Table, found: dict[str, int], time: Sequence[int], sides
 
 def _holds_dates(table: Table, column: int) -> bool:
     sample = table.sample(column, 20)
-    values = np.array([number(cell) for cell in sample])
+    values = spelt(sample)
     unix = any(((values >= UNIX[0] * unit) & (values < UNIX[1] * unit)).all() for unit in UNITS.values())
     return unix or all(is_date(cell) and cell.count(".") < 3 for cell in sample)  # not IP addresses
+
+
+def _has_fractions(table: Table, column: int) -> bool:
+    values = spelt(table.sample(column))
+    return bool((np.floor(values) < values).any())
 
 
 def _overlap(table: Table, one: int, other: int) -> float:
@@ -155,9 +164,7 @@ def _contradiction(table: Table, roles: dict[str, int], sides: bool) -> str:
         return f"column {time + 1} holds no times"
     for end, other in ((source, target), (target, source)):
         dated = _holds_dates(table, end) and not _holds_dates(table, other)
-        fractions = any(number(cell) % 1 > 0 for cell in table.sample(end)) and not any(
-            number(t) % 1 > 0 for t in times
-        )
+        fractions = _has_fractions(table, end) and not _has_fractions(table, time)
         if (dated or fractions) and not _holds_dates(table, time):
             return f"column {end + 1} seems to hold the times"
     if (

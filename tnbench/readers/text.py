@@ -18,7 +18,7 @@ from tnbench.errors import InputError
 from tnbench.readers import limits
 from tnbench.readers.dialect import head
 from tnbench.readers.faults import blaming, counted, shown, some
-from tnbench.readers.layout import COMMENT, MARKERS, Expected, Layout, Row, find_layout, is_value
+from tnbench.readers.layout import COMMENT, MARKERS, Expected, Layout, Row, find_layout
 from tnbench.readers.table import Table
 
 
@@ -40,12 +40,14 @@ def parse(name: str, text: bytes, separator: str, expected: Expected, unit: str 
         comments=sum(bool(re.match(COMMENT, line)) for line in above),
         empty=sum(not line.strip(separator + " \t\n") for line in above),
     )
-    columns, numbers = _strictly(name, text, offset, separator, layout, skipped, unit)
+    columns, numbers, long = _strictly(name, text, offset, separator, layout, skipped, unit)
     table = _data_rows(Table(name, columns, layout.header, numbers, unit, separator, (), skipped))
-    if layout.header and expected.ids is None and not expected.names & set(table.keys):
+    if len(long):
+        table.warn(f"{counted(len(long), 'row')} with a line break inside quotes (first on line {long[0]})")
+    if layout.header and not expected.names & set(table.keys) and all(layout.header):
         table.warn(f"the first row, {some(layout.header)}, is taken for a header")
     for title in layout.titles:
-        like_data = len(title.cells) == layout.width and all(title.cells) and any(map(is_value, title.cells))
+        like_data = len(title.cells) == layout.width and all(title.cells)
         if (like_data or not layout.header) and not title.cells[0].startswith(MARKERS):
             table.warn(f"{unit} {title.line}, {shown(lines[title.line - 1].strip())}, is taken for a title")
     return table
@@ -74,8 +76,11 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[Row], list[Row]]
 
 def _strictly(
     name: str, text: bytes, offset: int, separator: str, layout: Layout, skipped: Counter[str], unit: str
-) -> tuple[list[Any], Ints]:
-    """The columns, and each row's line. A row of another width is an error, unless it is blank or a comment."""
+) -> tuple[list[Any], Ints, Ints]:
+    """The columns, each row's line, and the lines of the rows that span several.
+
+    A row of another width is an error, unless it is blank or a comment.
+    """
     body = memoryview(text)[offset:]
     count = text.count(b"\n", offset) + (not text.endswith(b"\n"))
     limits.check_rows(name, count)
@@ -116,10 +121,11 @@ def _strictly(
             f"{name}, {unit} {line}: {shown(wrong[0].text)} has {counted(wrong[0].actual_columns, 'field')}, "
             f"but {'the header has' if layout.header else 'other rows have'} {layout.width}"
         ) from None
-    lines = np.arange(layout.start, layout.start + count, dtype=np.int32)
+    lines, long = np.arange(layout.start, layout.start + count, dtype=np.int32), np.zeros(0, np.int32)
     if read.num_rows + len(passed) != count:
         lines = np.fromiter(_starts(name, body, separator, layout.start), np.int32)
-    return read.columns, np.delete(lines, passed)
+        long = lines[np.diff(lines, append=layout.start + count) > 1]
+    return read.columns, np.delete(lines, passed), long
 
 
 def _starts(name: str, body: memoryview, separator: str, first: int) -> Iterator[int]:
@@ -159,6 +165,10 @@ def _data_rows(table: Table) -> Table:
         table.warn(
             f"{counted(len(marked), 'row')} starting with # (first on {table.unit} {table.lines[marked[0]]}) "
             "will count as data; a space after the # makes a comment"
+        )
+    elif len(marked) and table.skipped["comments"]:
+        table.warn(
+            f"ids start with #, so check the {counted(table.skipped['comments'], 'line')} skipped as comments"
         )
     kept = [column.filter(~gone) for column in table.columns]
     return replace(table, columns=kept, lines=table.lines[~gone])

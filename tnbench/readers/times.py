@@ -12,7 +12,7 @@ from tnbench.arrays import Floats
 from tnbench.binning import DAY, Bins
 from tnbench.readers.dates import dates, seconds_of
 from tnbench.readers.faults import shown
-from tnbench.readers.numbers import is_number, numbers
+from tnbench.readers.numbers import are_numbers, numbers
 from tnbench.readers.table import Table
 
 UNIX = (1e8, 4.2e9)
@@ -40,7 +40,7 @@ def read_times(table: Table, columns: Sequence[int], order: str | None) -> Times
     cells = table.columns[column]
     if len(columns) == 1 and (pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type)):
         values, how = seconds_of(cells), "clock" * pa.types.is_duration(cells.type)
-    elif len(columns) == 1 and _are_numbers(table, column):
+    elif len(columns) == 1 and are_numbers(table.sample(column)).mean() > 0.5:
         return _numeric(table, column, numbers(table, column))
     else:
         glue = "-" if table.keys[column] == "year" else " "
@@ -58,11 +58,6 @@ def read_times(table: Table, columns: Sequence[int], order: str | None) -> Times
         if how == "clock"
         else Times(values, "dates", f"{how} dates".strip())
     )
-
-
-def _are_numbers(table: Table, column: int) -> bool:
-    sample = table.sample(column)
-    return 2 * sum(map(is_number, sample)) > len(sample)
 
 
 def _numeric(table: Table, column: int, values: Floats) -> Times:
