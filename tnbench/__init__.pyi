@@ -1,3 +1,6 @@
+from .api import fit as fit
+from .api import load as load
+from .api import run as run
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import Sparse as Sparse
@@ -27,7 +30,15 @@ from .interfaces import NodePredictor as NodePredictor
 from .interfaces import Task as Task
 from .interfaces import WeightModel as WeightModel
 from .interfaces import WeightPredictor as WeightPredictor
+from .interop import from_networkx as from_networkx
+from .interop import from_scipy as from_scipy
+from .interop import to_networkx as to_networkx
+from .interop import to_pandas as to_pandas
+from .interop import to_scipy as to_scipy
+from .learned.fitted import Fitted as Fitted
 from .network import Network as Network
+from .neural.interop import from_torch_geometric as from_torch_geometric
+from .neural.interop import to_torch_geometric as to_torch_geometric
 from .parameters import Count as Count
 from .parameters import Fraction as Fraction
 from .parameters import NonNegative as NonNegative

@@ -8,9 +8,9 @@ from pathlib import Path
 from tnbench import hashing, registry
 from tnbench.sources.fingerprint import Fingerprint
 from tnbench.sources.loading import load_class, snapshot_of
-from tnbench.sources.local import imported_by, local_files
+from tnbench.sources.local import imported_by, local_files, own_place
 
-__all__ = ["digest_of", "is_released", "load_class"]
+__all__ = ["digest_of", "is_released", "load_class", "own_place"]
 
 
 def is_released(distribution: Distribution | None) -> bool:

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import site
 import sys
+import traceback
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -82,6 +83,16 @@ def is_library(module: str, path: Path | None = None) -> bool:
         return True
     path = path or (None if top == "__main__" else _unit(module)[1])
     return path is not None and _is_installed(top, path)
+
+
+def own_place(error: BaseException) -> str:
+    """The last line of unreleased code that an exception came through, as " (FILE, line N)"; or else nothing."""
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not is_library(frame.f_globals.get("__name__", "__main__"))
+    ]
+    return places[-1] if places else ""
 
 
 def _unit(name: str) -> tuple[str, Path | None]:

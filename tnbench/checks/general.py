@@ -1,0 +1,76 @@
+"""The checks that every protocol shares."""
+
+import copy
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from tnbench import hashing
+from tnbench.checks.trials import LinkTrial, Trial
+from tnbench.checks.verdicts import CheckFailed, require_close
+from tnbench.network import Network
+
+ALONE = 12
+COPY_FIRST = (
+    "Copy an array before changing it, and shuffle with rng.permutation rather than in place. "
+    "network.strengths() gives snapshots that may be written to."
+)
+ONE_BY_ONE = (
+    "Compute each answer from its own question alone: do not scale, rank or normalise across the questions, "
+    "draw no random numbers and keep no count while predicting, and put a torch module in eval mode."
+)
+
+
+def repeatable(trial: Trial) -> None:
+    """A second fit with an equal `rng` gives exactly the same answers."""
+    first, second = trial.answers, trial.ask(trial.questions, trial.fit(copy.deepcopy(trial.inputs)))
+    if not np.array_equal(first, second):
+        gap = f", by up to {np.abs(first - second).max():.2g}" if first.shape == second.shape else ""
+        raise CheckFailed(
+            f"two fits with the same seed give different answers{gap}",
+            "Draw every random number from the rng argument: pass int(rng.integers(2**31)) to a library that "
+            "takes a seed, and build torch modules inside `with tnbench.neural.seeded(rng):`. Keep no state "
+            "between fits.",
+        )
+
+
+def order(trial: Trial) -> None:
+    """An answer does not depend on its question's place."""
+    answers, shuffle = trial.answers, np.random.default_rng(0).permutation(len(trial.questions))
+    require_close(
+        trial.ask(trial.questions[shuffle]), answers[shuffle], "when the questions are shuffled", ONE_BY_ONE
+    )
+
+
+def batch(trial: Trial) -> None:
+    """An answer does not depend on what else is asked with it."""
+    answers, span = trial.answers, float(np.ptp(trial.answers))
+    ranked = np.argsort(answers.reshape(len(answers), -1)[:, 0], kind="stable")
+    spread = np.unique(ranked[np.linspace(0, len(ranked) - 1, ALONE).astype(int)])
+    alone = np.concatenate([trial.ask(trial.questions[[index]]) for index in spread])
+    require_close(alone, answers[spread], "when each question is asked alone", ONE_BY_ONE, span)
+    for half in np.array_split(ranked, 2):
+        require_close(
+            trial.ask(trial.questions[half]), answers[half], "when only half are asked", ONE_BY_ONE, span
+        )
+
+
+def inputs(trial: Trial) -> None:
+    """Fitting and predicting leave their arguments as they were."""
+    questions = trial.questions.copy()
+    trial.answer(trial.predictor, questions)
+    watched = {f"the arguments of {trial.method}": (trial.handed, trial.inputs)}
+    watched["the questions"] = ((questions,), (trial.questions,))
+    if isinstance(trial, LinkTrial):
+        watched["the past"] = ((trial.past,), (trial.network.until(trial.past.steps),))
+    for name, (after, before) in watched.items():
+        if hashing.digest(_contents(after)) != hashing.digest(_contents(before)):
+            raise CheckFailed(f"the model changes {name}", COPY_FIRST)
+
+
+def _contents(value: Any) -> object:
+    """A network's own digest is cached, and would hide a change."""
+    if isinstance(value, Network) or dataclasses.is_dataclass(value):
+        return [_contents(getattr(value, field.name)) for field in dataclasses.fields(value)]
+    return list(map(_contents, value)) if isinstance(value, tuple) else value

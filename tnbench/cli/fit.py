@@ -1,0 +1,51 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tnbench.cli import _options
+from tnbench.cli._own_files import file_options, read_files
+from tnbench.errors import InputError
+
+
+@click.command()
+@click.option("-m", "--model", required=True, metavar="MODEL", help="A name or FILE.py:Class.")
+@click.option("-d", "--dataset", required=True, metavar="DATASET|FILE", help="A name or an edge list.")
+@click.option("-t", "--task", metavar="TASK", help="[default: the model's only one]")
+@click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+)
+@_options.seed
+@_options.device
+@file_options
+def command(
+    model: str, dataset: str, task: str | None, out: Path, seed: int, device: str, **files: Any
+) -> None:
+    """Fit one model on all the data, and write what it learned.
+
+    That is predicted labels, the likeliest next links, fitted weights or memberships, as CSV files under your
+    own node names, with figures. An earlier fit in the folder is replaced.
+    """
+    from tnbench.choices import choose, load_data
+    from tnbench.learned.fitting import fit
+    from tnbench.learned.folder import earlier_files
+    from tnbench.sources import own_place
+
+    chosen = choose("models", model), choose("tasks", task) if task else None
+    earlier_files(out)  # a folder that cannot be used is refused before the training
+    [data] = read_files([dataset], files)
+    data = load_data(data) if isinstance(data, str) else data
+    try:
+        with redirect_stdout(sys.stderr):
+            fitted = fit(chosen[0], data, chosen[1], seed, device)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        click.echo(f"failed: {model}: {type(error).__name__}: {error}{own_place(error)}", err=True)
+        sys.exit(1)
+    for path in fitted.write(out):
+        click.echo(path)
+    for note in fitted.notes:
+        click.echo(f"note: {note}", err=True)

@@ -1,0 +1,96 @@
+"""Writing a fit's files: all or none, and never over a file that an earlier fit did not write."""
+
+import hashlib
+import json
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from tnbench.errors import InputError
+from tnbench.learned.canvas import styled
+from tnbench.learned.fitted import Fitted
+
+MANIFEST = "fit.json"
+_FORMULA = r"\s*[=+@-]"
+_NUMBER = r"-\d+(\.\d+)?"
+
+
+def earlier_files(folder: Path) -> list[Path]:
+    """The files that writing to `folder` would replace. Raises `InputError` if it may not be written to."""
+    try:
+        tempfile.TemporaryFile(dir=_nearest(folder)).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    try:
+        vouched = dict(json.loads((folder / MANIFEST).read_bytes())["tnbench_files"])
+        vouched[MANIFEST] = _checksum(folder / MANIFEST)
+    except (OSError, ValueError, LookupError, TypeError):
+        vouched = {}
+    at_risk = sorted(
+        p for p in folder.glob("[!.]*") if p.suffix.lower() in (".csv", ".png") or p.name == MANIFEST
+    )
+    for path in at_risk:
+        if path.name not in vouched or not path.is_file() or vouched[path.name] != _checksum(path):
+            why = "has changed since fit wrote it" if path.name in vouched else "was not written by fit"
+            raise InputError(f"{path} {why}; move it, or choose another folder")
+    return at_risk
+
+
+def write(fitted: Fitted, folder: Path) -> list[Path]:
+    earlier_files(folder)
+    with tempfile.TemporaryDirectory(prefix=".tnbench-", dir=_nearest(folder)) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        old.mkdir()
+        _fill(new, fitted)
+        names = sorted(path.name for path in new.iterdir())
+        if folder.is_dir():
+            moves = [(path, old / path.name) for path in earlier_files(folder)]
+            _move_all([*moves, *((new / name, folder / name) for name in names)])
+        else:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            new.rename(folder)
+    return [folder / name for name in names]
+
+
+def _fill(folder: Path, fitted: Fitted) -> None:
+    for name, table in fitted.tables.items():
+        _inert(table).to_csv(folder / f"{name}.csv", index=False, float_format="%.9g", lineterminator="\r\n")
+    with styled():
+        for name, figure in fitted.figures.items():
+            figure.savefig(folder / f"{name}.png", dpi=130)
+    checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
+    manifest = {**fitted.about, "notes": fitted.notes, "tnbench_files": checksums}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, default=str) + "\n")
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    done = []
+    try:
+        for source, target in moves:
+            done.append((source, source.rename(target)))
+    except BaseException:
+        for source, target in reversed(done):
+            target.rename(source)
+        raise
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe goes first. Headers are our own."""
+    table = table.copy()
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        text = table[column].astype("string")
+        risky = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
+        table[column] = text.mask(risky, "'" + text)
+    return table
+
+
+def _nearest(folder: Path) -> Path:
+    """The folder or its nearest ancestor that exists, from which a rename reaches it."""
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,79 @@
+"""Networks from and to torch-geometric."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch_geometric.data import Data, TemporalData
+
+from tnbench.errors import InputError
+from tnbench.interfaces import Dataset
+from tnbench.interop import captioned, from_scipy, network_of
+from tnbench.network import Network
+from tnbench.readers.frames import from_pandas
+
+
+def from_torch_geometric(data: Any, **options: Any) -> Dataset:
+    """From a list or a dictionary with a ``Data`` a step, or from the events of a ``TemporalData``.
+
+    A ``Data`` gives ``edge_index``, ``edge_weight``, ``x`` and ``y`` (negative where unknown), and the `options`
+    are those of `from_scipy`. For a ``TemporalData``, they are those of `from_pandas`, such as `every`.
+    """
+    if isinstance(data, TemporalData):
+        columns = {"source": data.src, "target": data.dst, "time": data.t}
+        return from_pandas(pd.DataFrame({name: _array(ids) for name, ids in columns.items()}), **options)
+    times, graphs = captioned(data)
+    if not all(isinstance(graph, Data) and graph.edge_index is not None for graph in graphs):
+        raise InputError("each step must be a torch_geometric Data with an edge_index")
+    nodes = max(graph.num_nodes for graph in graphs)
+    matrices = []
+    for graph in graphs:
+        weights = np.ones(graph.num_edges) if graph.edge_weight is None else _array(graph.edge_weight)
+        matrices.append(sparse.csr_array((weights, tuple(_array(graph.edge_index))), shape=(nodes, nodes)))
+    labels = _by_node([graph.y for graph in graphs], "y", nodes)
+    if labels is not None:
+        if labels.dtype.kind not in "iub" or graphs[0].y.numel() != nodes:
+            raise InputError("y must hold one class index for each node")
+        labels = labels.reshape(-1, nodes).squeeze()
+        labels = np.where(labels >= 0, labels.astype(object), np.array(None))
+    found = {"labels": labels, "features": _by_node([graph.x for graph in graphs], "x", nodes)}
+    return from_scipy(dict(zip(times, matrices, strict=True)) if times else matrices, **found | options)
+
+
+def _array(tensor: torch.Tensor) -> np.typing.NDArray[Any]:
+    return tensor.detach().cpu().numpy()
+
+
+def _by_node(tensors: list[Any], name: str, nodes: int) -> np.typing.NDArray[Any] | None:
+    """One array if all steps agree, else their stack."""
+    if all(tensor is None for tensor in tensors):
+        return None
+    if any(
+        tensor is None or tensor.shape != tensors[0].shape or tensor.shape[:1] != (nodes,)
+        for tensor in tensors
+    ):
+        raise InputError(f"every step needs {name} of one shape, with a row for each of the {nodes} nodes")
+    fixed = all(torch.equal(tensor, tensors[0]) for tensor in tensors)
+    return _array(tensors[0] if fixed else torch.stack(tensors))
+
+
+def to_torch_geometric(data: Dataset | Network) -> list[Any]:
+    """A ``Data`` a step, in the order of ``network.names``. An undirected link stands in both directions."""
+    network, graphs = network_of(data), []
+    labels = data.labels if isinstance(data, Dataset) else None
+    for step, snapshot in enumerate(network.snapshots):
+        links = snapshot.tocoo()
+        graph = Data(
+            edge_index=torch.tensor(np.stack(links.coords), dtype=torch.int64),
+            edge_weight=torch.tensor(links.data, dtype=torch.float32),
+            num_nodes=network.nodes,
+        )
+        if network.attributes is not None:
+            shared = step and network.attributes.ndim == 2
+            graph.x = graphs[0].x if shared else torch.tensor(network.features[step])
+        if labels is not None:
+            graph.y = torch.tensor(labels if labels.ndim == 1 else labels[step])
+        graphs.append(graph)
+    return graphs

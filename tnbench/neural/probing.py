@@ -1,0 +1,41 @@
+"""Looking inside a trained predictor that has an `encoder` and the `graph` that it trained on."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from tnbench.arrays import Floats, Ints
+from tnbench.network import Network
+from tnbench.neural.devices import seeded
+from tnbench.neural.graph import Graph
+from tnbench.neural.training import encode
+
+BATCH = 2048
+
+
+class Probe:
+    """The predictor's encoder on any network."""
+
+    def __init__(self, predictor: Any, network: Network) -> None:
+        self.encoder: nn.Module = predictor.encoder.eval()
+        self.graph = Graph(network, predictor.graph.device)
+
+    @torch.no_grad()
+    def embeddings(self, nodes: Ints, since: int = 0) -> Floats:
+        """(steps, nodes, size), from the step `since` on."""
+        with seeded(np.random.default_rng(0)):  # an encoder may draw numbers for a step that is new to it
+            parts = [
+                encode(self.encoder, self.graph, batch).embeddings[since:].clone()
+                for batch in torch.split(self.graph.tensor(nodes), BATCH)
+            ]
+        return torch.cat(parts, dim=1).cpu().numpy()
+
+    @torch.no_grad()
+    def inspections(self, nodes: Ints) -> Iterator[dict[str, Floats]]:
+        """What the encoder's ``inspect(graph, nodes)`` shows, a batch of nodes at a time; nothing without one."""
+        if inspect := getattr(self.encoder, "inspect", None):
+            for batch in torch.split(self.graph.tensor(nodes), BATCH):
+                yield {name: value.cpu().numpy() for name, value in inspect(self.graph, batch).items()}
