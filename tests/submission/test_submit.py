@@ -4,6 +4,7 @@ from importlib.metadata import PathDistribution
 
 import pytest
 
+from tnbench import registry
 from tnbench.records import Store
 from tnbench.submission import Refused, pins
 
@@ -116,3 +117,15 @@ def test_a_local_plugin_needs_a_source(tmp_path):
     local = installed(tmp_path, {"url": "file:///home/me/x", "dir_info": {"editable": True}})
     with pytest.raises(Refused, match="--source"):
         pins.pin_of(local, None)
+
+
+def test_the_footnote_on_defaults_follows_what_the_model_says_now(cli, cli_json, submitted, monkeypatch):
+    entry = registry.find("models", "pair-mean")
+    admitting = replace(entry, spec=replace(entry.spec, tuned_on=("planted",)))
+    monkeypatch.setitem(registry.discover()["models"], "pair-mean", admitting)
+    assert "out of date" in cli("verify", status=1).stdout
+    submitted.unlink()
+    cli("submit")
+    assert [r["model"] for r in cli_json("leaderboard", "--results", "leaderboard") if r["marks"]] == [
+        "pair-mean"
+    ]

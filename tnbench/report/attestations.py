@@ -26,6 +26,8 @@ class Attestation:
     cpu: str
     run: str = ""
     """The address of the run's log."""
+    reason: str = ""
+    """Where the rerun disagrees."""
 
     def write(self, folder: Path) -> None:
         files.write(folder / f"{self.key}.json", json.dumps(asdict(self), sort_keys=True, indent=2) + "\n")

@@ -17,7 +17,7 @@ from tnbench.specs import Reported
 LEADS = "*"
 RERUN = {
     True: ("CI", "rerun by CI, which found the same scores"),
-    False: ("DISPUTED", "CI's rerun found other scores"),
+    False: ("DISPUTED", "CI's rerun did not bear it out"),
 }
 """A record's own footnotes get small letters, so that none can pass for these."""
 FEW_FOLDS = 6
@@ -69,7 +69,10 @@ def figure(metric: Metric, mean: float, std: float | None = None) -> tuple[str, 
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.{min(3, max(0, 1 - math.floor(math.log10(seconds or 1e-3))))}f}"
+    """Two significant digits, or whole seconds."""
+    if seconds < 0.001:
+        return "<0.001"
+    return f"{seconds:.{min(3, max(0, 1 - math.floor(math.log10(seconds))))}f}"
 
 
 def reported_for(row: Row, reported: Sequence[Reported]) -> list[Reported]:

@@ -10,6 +10,7 @@ from tnbench.choices import Data, choose, load_data
 from tnbench.errors import InputError, Unsuitable
 from tnbench.report.rows import Row
 from tnbench.runner import tuning
+from tnbench.runner.execute import SHAPED_DEFAULTS
 from tnbench.runner.plan import design_of
 from tnbench.scores import Design
 from tnbench.submission import Refused
@@ -35,6 +36,12 @@ def plugins_of(row: Row) -> list[Distribution]:
         if not registry.is_built_in(entry.distribution):
             found[entry.distribution.name] = entry.distribution
     return list(found.values())
+
+
+def defaults_were_shaped(row: Row) -> bool:
+    """Whether its model says that its data set shaped the defaults. A model may come to say so after a run."""
+    model = registry.find("models", row.names.model.partition(":")[0])
+    return row.names.dataset.partition(":")[0] in model.spec.tuned_on
 
 
 @dataclass
@@ -108,6 +115,8 @@ def _check_names(row: Row) -> None:
 def _check_model(row: Row) -> None:
     model = choose("models", row.names.model)
     _check_identity("model", row.identity.model, model.identity())
+    if (SHAPED_DEFAULTS in row.marks) != defaults_were_shaped(row):
+        raise Refused(f'the footnote "{SHAPED_DEFAULTS}" is out of date; delete the file and submit again')
     space = tuning.describe(tuning.space_of(model)) if row.tune else {}
     _check_identity("model", {"search space": row.identity.space}, {"search space": space})
 

@@ -1,8 +1,8 @@
 """Copying finished rows to a leaderboard."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,8 +10,9 @@ from tnbench import files
 from tnbench.errors import InputError
 from tnbench.report.readme import write_readme
 from tnbench.report.rows import Row, stored_rows
+from tnbench.runner.execute import SHAPED_DEFAULTS
 from tnbench.submission import Refused, board, pins
-from tnbench.submission.audit import Auditor, plugins_of
+from tnbench.submission.audit import Auditor, defaults_were_shaped, plugins_of
 
 
 class Outcome(NamedTuple):
@@ -81,9 +82,9 @@ def _add(rows: Sequence[Row], folder: Path, source: str | None) -> Iterator[Outc
             yield Outcome(row, "kept", f"delete {path} to replace it")
             continue
         try:
+            board.check_fields(row.records)
             board.check_complete(row)
-            pinned = _pinned(row, sorted(pins.pin_of(plugin, source) for plugin in plugins_of(row)))
-            board.check_fields(pinned.records)
+            pinned = _prepared(row, sorted(pins.pin_of(plugin, source) for plugin in plugins_of(row)))
             auditor.check(pinned)
         except Refused as reason:
             yield Outcome(row, "refused", str(reason))
@@ -92,7 +93,13 @@ def _add(rows: Sequence[Row], folder: Path, source: str | None) -> Iterator[Outc
         yield Outcome(pinned, "added", ", ".join([str(path), *pinned.install]))
 
 
-def _pinned(row: Row, install: list[str]) -> Row:
-    extra = {"install": install} if install else {}
-    records = [dataclasses.replace(r, names=row.names, provenance=r.provenance | extra) for r in row.records]
-    return dataclasses.replace(row, records=tuple(records))
+def _prepared(row: Row, install: list[str]) -> Row:
+    """With its plugins, one spelling of its names, and the current footnote on how the defaults were chosen."""
+    extra, shaped = {"install": install} if install else {}, [SHAPED_DEFAULTS] * defaults_were_shaped(row)
+    records = []
+    for record in row.records:
+        scores = replace(
+            record.scores, marks=[m for m in record.scores.marks if m != SHAPED_DEFAULTS] + shaped
+        )
+        records.append(replace(record, names=row.names, scores=scores, provenance=record.provenance | extra))
+    return replace(row, records=tuple(records))

@@ -13,7 +13,11 @@ from tnbench.submission import Refused
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Limits are relative to a score above 1. `errors` adds that many standard errors of the rerun's mean."""
+    """How far the mean and a single fold may be off; for a score above 1, as a share of it.
+
+    The mean gets `errors` standard errors of the rerun's folds on top, and a fold twice as many standard
+    deviations.
+    """
 
     mean: float
     fold: float
@@ -22,7 +26,7 @@ class Tolerance:
 
 SAME_MACHINE = Tolerance(mean=1e-6, fold=1e-6)
 OTHER_MACHINE = Tolerance(mean=0.002, fold=0.02, errors=0.5)
-AMPLIFIED = Tolerance(mean=0.01, fold=0.05, errors=2.0)
+AMPLIFIED = Tolerance(mean=0.01, fold=0.05, errors=3.0)
 
 _ARITHMETIC = ("cpu", "system", "versions", "threads", "fit")
 

@@ -91,15 +91,17 @@ def _rerun(rows: Sequence[Row], folder: Path, again: Rerun) -> Iterator[Finding]
         if isinstance(fresh, Refused):  # a failed download or install says nothing about the scores
             yield _refusal(row, folder, fresh)
             continue
+        finding, objection = Finding("ok", f"{row.title}: reproduced"), ""
         try:
             tolerance.compare(row, fresh)
-            finding = Finding("ok", f"{row.title}: reproduced")
         except Refused as reason:
-            finding = _refusal(row, folder, reason)
+            finding, objection = _refusal(row, folder, reason), str(reason)
         if again.attest:
-            means = {metric.name: fresh.summary(metric.name)["mean"] for metric in fresh.design.metrics}
-            cpu, agrees = fresh.records[0].provenance["cpu"], finding.verdict == "ok"
-            Attestation(row.identity.key, row.digest, agrees, means, fresh.date, cpu, again.run).write(
-                again.attest
-            )
+            _attestation(row, fresh, objection, again.run).write(again.attest)
         yield finding
+
+
+def _attestation(row: Row, fresh: Row, objection: str, run: str) -> Attestation:
+    means = {metric.name: fresh.summary(metric.name)["mean"] for metric in fresh.design.metrics}
+    cpu = fresh.records[0].provenance["cpu"]
+    return Attestation(row.identity.key, row.digest, not objection, means, fresh.date, cpu, run, objection)
