@@ -110,6 +110,10 @@ class ForecastFold:
             return Scores(missing={m.name: "the test step has no links" for m in METRICS}, details=details)
         network, past = self.network, self.network.until(self.step)
         predict = model.fit_links(network.until(self.step - 1), self.examples(), rng)
+        steady = True
+        if network.nodes <= ranking.SMALL:
+            predict = ranking.AskedInFull(predict, past)
+            steady = predict.steady
         # Rows come first: a model that had seen the pairs below would know where in a row to look.
         ranks = ranking.rank(predict, past, network.snapshots[-1], as_pairs(network, self.ranked), self.salt)
         # Each pair is asked once, in one shuffled list: a link would stand out by coming back in every contest.
@@ -129,7 +133,8 @@ class ForecastFold:
         marks = []
         if len(self.ranked) < len(self.links):
             marks.append("ranked a fixed sample of the test links")
-        if not (ranks.steady and ranking.agree(ranks.scores, answers[np.searchsorted(keys, self.ranked)])):
+        again = answers[np.searchsorted(keys, self.ranked)]
+        if not (steady and ranks.steady and ranking.agree(ranks.scores, again)):
             marks.append("gave different answers when asked about the same pair twice")
         missing = {m.name: self._why_missing(m.name) for m in METRICS if m.name not in values}
         return Scores(values, missing, marks=marks, details=details)

@@ -1,5 +1,6 @@
 """Ranking a step's links against all nodes, a few rows of scores at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ CHUNK = 2**19
 BUDGET = 25_000_000
 """The scores that a fold may cost before only a sample of its links is ranked."""
 LEAST_SAMPLE = 500
+SMALL = 1024
+"""Up to this many nodes a model is asked for every pair, so that the questions say nothing of the test step."""
 
 
 def affordable(network: Network, links: Ints, salt: object) -> Ints:
@@ -41,7 +44,7 @@ def ask_rows(predict: LinkPredictor, past: Network, sources: Ints) -> Floats:
     possible = sides[sources, None] != sides
     if rows := getattr(predict, "rows", None):
         answer = checked(rows(past, sources.copy()), possible.shape, "rows of link probabilities", 0, 1)
-        return np.where(possible, answer.astype(np.float64, copy=False), -np.inf)
+        return np.where(possible, np.ascontiguousarray(answer, np.float64), -np.inf)
     row, targets = np.nonzero(possible)
     ends = sources[row], targets
     # An undirected pair is written as in the examples, with the lower node first.
@@ -54,6 +57,28 @@ def ask_rows(predict: LinkPredictor, past: Network, sources: Ints) -> Floats:
 def agree(first: Floats, second: Floats) -> bool:
     """Whether two answers to the same questions differ by no more than rounding could explain."""
     return bool(np.allclose(first, second, rtol=0.02, atol=1e-5))
+
+
+def _chunks(predict: LinkPredictor, past: Network, sources: Ints) -> Iterator[tuple[int, Floats]]:
+    height = max(1, CHUNK // past.nodes)
+    for start in range(0, len(sources), height):
+        yield start, ask_rows(predict, past, sources[start : start + height])
+
+
+class AskedInFull:
+    """Asks a predictor for every pair once, and answers in its place."""
+
+    def __init__(self, predict: LinkPredictor, past: Network) -> None:
+        nodes = np.arange(past.nodes)
+        alone = ask_rows(predict, past, nodes[:1])[0]
+        scores = np.concatenate([rows for _, rows in _chunks(predict, past, nodes)])
+        self.scores, self.steady = np.nan_to_num(scores, neginf=0), agree(alone, scores[0])
+
+    def __call__(self, past: Network, pairs: Ints) -> Floats:
+        return np.asarray(self.scores[pairs[:, 0], pairs[:, 1]])
+
+    def rows(self, past: Network, sources: Ints) -> Floats:
+        return self.scores[sources]
 
 
 @dataclass(frozen=True)
@@ -80,16 +105,14 @@ def rank(predict: LinkPredictor, past: Network, truth: Sparse, links: Ints, salt
     counts, own = np.empty((len(queries), 2), np.int64), np.empty(len(queries))
     contested = np.empty(len(queries), bool)
     alone, steady = ask_rows(predict, past, sources[:1])[0], True
-    height = max(1, CHUNK // past.nodes)
-    for start in range(0, len(sources), height):
-        chunk = sources[start : start + height]
-        scores = np.ascontiguousarray(ask_rows(predict, past, chunk))
+    for start, scores in _chunks(predict, past, sources):
+        end = start + len(scores)
         if start == 0:
             steady = agree(alone, scores[0])
-        here = np.flatnonzero((start <= place) & (place < start + height))
+        here = np.flatnonzero((start <= place) & (place < end))
         rows = place[here] - start
         own[here] = scores[rows, queries[here, 1]]
-        scores[truth[chunk].tocoo().coords] = -np.inf
+        scores[truth[sources[start:end]].tocoo().coords] = -np.inf
         contested[here] = (scores.max(axis=1) > -np.inf)[rows]
         counts[here] = count_rivals(scores, rows, own[here])
     return Ranking(counts[contested], own[: len(links)], steady)
