@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from tnbench import Floats
-from tnbench_tensor.cells import Factors, predicted
+from tnbench_tensor.cells import Factors, column_sums, predicted
 from tnbench_tensor.exposure import FLOOR, Exposure
 
 VAGUE = 0.01
@@ -44,7 +44,11 @@ class Gamma:
 class Bayes:
     """Each sweep updates every posterior once, and none lowers the evidence bound."""
 
-    def __init__(self, exposure: Exposure, shape: float, smoothing: float, start: Factors) -> None:
+    def __init__(
+        self, exposure: Exposure, shape: float, smoothing: float, relevance: bool, start: Factors
+    ) -> None:
+        """With `relevance` each component has a prior rate of its own; without, all share one."""
+        self.shared = not relevance
         self.exposure, self.shape, self.smoothing = exposure, shape, smoothing
         self.seen = exposure.tensor.seen
         self.posteriors = [
@@ -74,9 +78,13 @@ class Bayes:
     def _update_parents(self) -> None:
         """The relevance of each component, and the variables that link each step of W to the one before."""
         u, v, w = self.posteriors
-        sizes = sum(side.mean.sum(axis=0, dtype=np.float64) for side in (u, v))
-        shape = np.full_like(w.mean[0], VAGUE + self.shape * (len(u.mean) + len(v.mean)))
-        self.relevance = Gamma.of(shape, np.asarray(VAGUE + self.shape * sizes, np.float32))
+        sizes = sum(column_sums(side.mean) for side in (u, v))
+        entries = np.full_like(sizes, len(u.mean) + len(v.mean))
+        shape, rate = (
+            (VAGUE + self.shape * (part.sum(keepdims=True) if self.shared else part)).astype(np.float32)
+            for part in (entries, sizes)
+        )
+        self.relevance = Gamma.of(shape, rate)
         self.links = Gamma.of(
             np.full_like(w.mean, 2 * self.smoothing), self.smoothing * (w.mean + w.delayed().mean)
         )

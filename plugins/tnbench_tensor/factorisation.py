@@ -1,7 +1,7 @@
 """What the tensor models share: their parameters, and the way from a task's question to a fit and back."""
 
-import dataclasses
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -9,22 +9,23 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Count, Floats, Fraction, Ints, Network, NonNegative, Sparse, Unsuitable
-from tnbench_tensor import merging, starts
+from tnbench import Count, Floats, Fraction, Ints, Network, NonNegative, Sparse, Unsuitable, current_job
+from tnbench_tensor import starts
 from tnbench_tensor.cells import Factors
-from tnbench_tensor.fitting import Fit, Solver, best, converge
+from tnbench_tensor.fitting import Fit, Solver, converge
 from tnbench_tensor.memberships import FactorMemberships, Readout, positive_parts
 from tnbench_tensor.tensor import Tensor
 from tnbench_tensor.weights import FactorWeights, Scale
 
 DEFAULT_RANK = 20
+RANK_TO_PRUNE = 24
 NO_CELLS = np.empty((0, 3), np.int64)
 
 
 @dataclass(frozen=True)
 class Factorisation(ABC):
     rank: Count | None = None
-    """The number of components to start from: by default k for clustering, and 20 otherwise."""
+    """By default k for clustering, or 24 to prune from; and 20 for the other tasks."""
     restarts: Count = 1
     sweeps: Count = 500
     tolerance: NonNegative = 1e-5
@@ -57,8 +58,8 @@ class Factorisation(ABC):
         return 0
 
     @property
-    def pruning(self) -> str:
-        return "none"
+    def prunes(self) -> bool:
+        return False
 
     def snapshots(self, network: Network) -> list[Sparse]:
         return network.strengths(self.weighting)
@@ -72,19 +73,21 @@ class Factorisation(ABC):
         tensor = tensor.holding(tensor.seen.values.astype(np.float32))
         scaled = self.prepared(tensor, network.counts and self.weighting == "raw")
 
-        def fit_from(start: Factors) -> Fit:
-            return converge(self.solver_for(scaled, start, rng, plain=False), self.sweeps, self.tolerance)
+        rank = self.rank or (RANK_TO_PRUNE if self.prunes else k)
+        fit = self._best(lambda: self.solver_for(scaled, self._start(scaled, rank, rng), rng, plain=False))
+        readout = Readout(tensor, positive_parts(fit.factors), rank)
+        if self.prunes:
+            readout = readout.pruned()
+        fields = {"used_k": not self.prunes, "objective": fit.objective, "signatures": readout.signatures()}
+        return self.read(network, readout, fields)
 
-        def readout(fit: Fit) -> Readout:
-            return Readout(tensor, positive_parts(fit.factors), fit.factors[0].shape[1] - self.backgrounds)
-
-        fit = best(fit_from(self._start(scaled, self.rank or k, rng)) for _ in range(self.restarts))
-        while self.pruning != "none" and (fewer := merging.pruned(readout(fit), self.pruning == "merge")):
-            refit = fit_from(fewer)
-            fit = dataclasses.replace(refit, objective=fit.objective + refit.objective)
-        fit.record()
-        fields = {"used_k": self.rank is None, "objective": fit.objective, "factors": fit.factors}
-        return self.read(network, readout(fit), {**fields, "signatures": readout(fit).signatures()})
+    def _best(self, solver: Callable[[], Solver]) -> Fit:
+        fits = (converge(solver(), self.sweeps, self.tolerance) for _ in range(self.restarts))
+        fit = min(fits, key=lambda fit: fit.objective[-1])
+        current_job().facts.update(
+            objective=fit.objective[-1], sweeps=len(fit.objective), converged=fit.converged
+        )
+        return fit
 
     def _start(self, tensor: Tensor, rank: int, rng: Generator) -> Factors:
         draw = starts.spectral_shares if self.start == "spectral" else starts.random_shares
@@ -107,13 +110,9 @@ class Factorisation(ABC):
 
     def fit_plain(self, tensor: Tensor, rng: Generator, counts: bool = False) -> Fit:
         rank = self.rank or DEFAULT_RANK
-        solvers = (
-            self.solver_for(tensor, starts.plain(tensor, rank, rng), rng, plain=True, counts=counts)
-            for _ in range(self.restarts)
+        return self._best(
+            lambda: self.solver_for(tensor, starts.plain(tensor, rank, rng), rng, plain=True, counts=counts)
         )
-        fit = best(converge(solver, self.sweeps, self.tolerance) for solver in solvers)
-        fit.record()
-        return fit
 
     def changed(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) != getattr(type(self), name)]

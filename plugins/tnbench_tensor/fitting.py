@@ -1,12 +1,10 @@
 """The stopping rule that all solvers share."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from tnbench import current_job
 from tnbench_tensor.cells import Factors
 
 PATIENCE = 3
@@ -27,14 +25,6 @@ class Fit:
     """One value for each sweep."""
     converged: bool
 
-    def record(self) -> None:
-        current_job().facts.update(
-            objective=self.objective[-1],
-            sweeps=len(self.objective),
-            converged=self.converged,
-            components=self.factors[0].shape[1],
-        )
-
 
 def converge(solver: Solver, sweeps: int, tolerance: float) -> Fit:
     """Sweeps until the objective has moved by less than `tolerance` of itself three times running."""
@@ -47,7 +37,3 @@ def converge(solver: Solver, sweeps: int, tolerance: float) -> Fit:
         calm = calm + 1 if objective and abs(objective[-1] - value) < tolerance * abs(value) else 0
         objective.append(value)
     return Fit(solver.factors, objective, calm == PATIENCE)
-
-
-def best(fits: Iterable[Fit]) -> Fit:
-    return min(fits, key=lambda fit: fit.objective[-1])

@@ -1,14 +1,16 @@
 """From factors to soft clusters."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from tnbench import Floats, Memberships
-from tnbench_tensor.cells import Factors
+from tnbench_tensor.cells import Factors, column_sums
 from tnbench_tensor.exposure import FLOOR
 from tnbench_tensor.tensor import Tensor
 
+LEAST_SHARE = 0.02
+"""A component that explains less than this share of an average one's weight has been switched off."""
 FALLBACK = 1e-6
 """The weight of what decides only where the evidence proper is silent."""
 
@@ -18,7 +20,6 @@ class FactorMemberships(Memberships):
     objective: list[float]
     signatures: Floats
     """(steps, clusters): the weight of the links that each cluster explains."""
-    factors: Factors = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +58,12 @@ class Readout:
 
     def signatures(self) -> Floats:
         return self.tensor.seen.allocate(self.factors)[0][2][:, : self.clusters]
+
+    def pruned(self) -> "Readout":
+        masses = column_sums(self.explained(self.tensor))
+        dead = np.flatnonzero(masses < LEAST_SHARE * masses.mean())
+        factors = [np.delete(factor, dead, axis=1) for factor in self.factors]
+        return Readout(self.tensor, factors, self.clusters - len(dead))
 
     def overall(self) -> Floats:
         return self._shares(self.tensor)

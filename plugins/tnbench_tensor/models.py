@@ -44,8 +44,8 @@ class Nptf(PointEstimate, LinkFactorisation):
     """Gaussian weights, normal priors on U and V, and a random walk on W (section 3.1)."""
 
     solver: Literal["als", "sgd"] = "als"
-    penalty: Positive = 3.0
-    smoothing: Positive = 30.0
+    penalty: Positive = 10.0
+    smoothing: Positive = 100.0
     lasso: NonNegative = 0.0
     nonnegative: bool = False
 
@@ -87,13 +87,13 @@ def _rate_scale(network: Network, weights: Floats) -> Scale:
 @dataclass(frozen=True)
 class PoissonFactorisation(PointEstimate):
     solver: Literal["multiplicative", "sgd"] = "multiplicative"
-    penalty: Positive = 1.0
+    penalty: Positive = 3.0
     smoothing: Positive = 1.0
-    relevance: Literal["merge", "gamma", "none"] = "merge"
+    relevance: bool = False
     a: Positive = 5.0
     b: Positive = 0.1
     background: bool = True
-    exclusivity: NonNegative = 0.4
+    exclusivity: NonNegative = 0.3
 
     clustering_only = (*PointEstimate.clustering_only, "background", "exclusivity")
     space: ClassVar[Space] = {
@@ -103,15 +103,15 @@ class PoissonFactorisation(PointEstimate):
 
     def __post_init__(self) -> None:
         self.require(self.solver == "sgd", "solver=sgd", "learning_rate")
-        self.require(self.relevance == "gamma", "relevance=gamma", "a", "b")
-        self.require(self.relevance != "gamma", "relevance=merge or none", "penalty")
+        self.require(self.relevance, "relevance=true", "a", "b")
+        self.require(not self.relevance, "relevance=false", "penalty")
 
     @property
     def backgrounds(self) -> int:
         return int(self.background)
 
     @property
-    def pruning(self) -> str:
+    def prunes(self) -> bool:
         return self.relevance
 
     def solver_for(
@@ -122,7 +122,7 @@ class PoissonFactorisation(PointEstimate):
             self.penalty,
             # The likelihood's curvature in an entry of W is about the weight that falls to it.
             self.smoothing * float(tensor.seen.values.sum()) / start[2].size,
-            (self.a, self.b) if self.relevance == "gamma" else None,
+            (self.a, self.b) if self.relevance else None,
             0.0 if plain else self.exclusivity,
             self.background and not plain,
         )
@@ -174,24 +174,29 @@ class Nmf(PoissonFactorisation):
 
 @dataclass(frozen=True)
 class PptfBayes(LinkFactorisation):
-    """Poisson weights, Gamma priors with a learnt relevance for each component, and a Gamma chain on W."""
+    """Poisson weights, Gamma priors of a learnt scale on U and V, and a Gamma chain on W."""
 
-    shape: Positive = 0.3
-    smoothing: Positive = 30.0
-    relevance: Literal["merge", "gamma"] = "merge"
+    shape: Positive = 1.0
+    smoothing: Positive = 100.0
+    relevance: bool = False
 
-    clustering_only = (*Factorisation.clustering_only, "relevance")
     space: ClassVar[Space] = {"shape": Range(0.03, 30.0, log=True), "smoothing": Range(1.0, 1000.0, log=True)}
 
     @property
-    def pruning(self) -> str:
+    def prunes(self) -> bool:
         return self.relevance
 
     def solver_for(
         self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
     ) -> Solver:
         tensor = tensor.holding(tensor.seen.values.astype(np.float32, copy=False))
-        return Bayes(Exposure(tensor, self.degrees and not plain, counts), self.shape, self.smoothing, start)
+        return Bayes(
+            Exposure(tensor, self.degrees and not plain, counts),
+            self.shape,
+            self.smoothing,
+            self.relevance,
+            start,
+        )
 
     def scale_for(self, network: Network, weights: Floats) -> Scale:
         return _rate_scale(network, weights)
