@@ -59,6 +59,7 @@ def clusters(top: pd.DataFrame, shares: Floats, signatures: Floats, times: Seque
     title = "Each cluster's top nodes, and its link weight in time" + part_of(
         len(shown), shares.shape[1], "clusters"
     )
+    title += "\nSources are blue, and targets orange" * ("side" in top)
     figure.suptitle(title, x=0.01, ha="left", fontsize=11)
     cells = figure.add_gridspec(2 * down, across, height_ratios=[2.6, 1] * down)
     sizes = np.bincount(shares.argmax(axis=1), shares.any(axis=1), shares.shape[1])
@@ -72,6 +73,6 @@ def clusters(top: pd.DataFrame, shares: Floats, signatures: Floats, times: Seque
         bars.set(xlim=(0, 1), ylim=(TOP - 0.5, -0.5), xticks=[0, 0.5, 1], xticklabels=["0", "share", "1"])
         bars.set_title(f"cluster {cluster + 1}: {sizes[cluster]:,.0f} nodes", fontweight="bold")
         curve.plot(signatures[:, cluster], color=BLUE, marker=".", markersize=3)
-        curve.set_ylim(bottom=min(0, signatures[:, cluster].min()))
+        curve.axhline(0, color="#bbbbbb", linewidth=0.8)
         time_axis(curve, times, 26)
     return figure

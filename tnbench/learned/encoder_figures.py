@@ -29,7 +29,15 @@ def embeddings(values: Floats, groups: dict[str, Ints]) -> Figure:
             "color": COLOURS[index % len(COLOURS)],
             "marker": MARKERS[index % len(MARKERS)],
         }
-        dots.append(axes.scatter(*points[nodes[::stride]].T, s=14, linewidths=0, alpha=0.8, **style))
+        dots.append(
+            axes.scatter(
+                *points[nodes[::stride]].T,
+                s=22 if len(values) < 1000 else 10,
+                linewidths=0,
+                alpha=0.8,
+                **style,
+            )
+        )
     axes.scatter(*points[rest[::stride]].T, s=6, color="#d0d0d0", linewidths=0, zorder=0)
     axes.set(xlabel="first principal component", ylabel="second principal component")
     if len(shown) > 1:
@@ -56,7 +64,7 @@ def over_time(name: str, means: dict[str, Floats], times: Sequence[str], ticks: 
     figure, panels = grid(len(shown), 3, (3.4, 1.8), title)
     for axes, (group, values) in zip(panels, shown.items(), strict=True):
         image = axes.imshow(values.T, **HEAT, **_limits(list(shown.values())))
-        axes.set_title(short(group))
+        axes.set(title=short(group), ylabel="unit")
         axes.set_yticks(*_ticks(ticks))
         time_axis(axes, times, 38)
     figure.colorbar(image, ax=panels, label=name, fraction=0.03)

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from tnbench.arrays import Floats
 from tnbench.learned.canvas import BLUE, HEAT, ORANGE, grid, part_of, short, shorts, time_axis
+from tnbench.network import Network
 
 MOST_CLASSES, MOST_LINKS, MOST_COMPONENTS = 20, 20, 12
 _PLAIN = StrMethodFormatter("{x:,.0f}")
@@ -35,20 +36,27 @@ def confusion(nodes: pd.DataFrame) -> Figure:
     return figure
 
 
-def next_links(table: pd.DataFrame, last: str, oriented: bool) -> Figure:
-    figure, panels = grid(2, 2, (5, 4.6), f"The likeliest links in the step after {short(last)}")
-    seen = table["steps_linked"] > 0
-    kinds = [("linked before", table[seen], BLUE), ("never linked", table[~seen], ORANGE)]
-    for axes, (title, part, colour) in zip(panels, kinds, strict=True):
-        top, sign = part.head(MOST_LINKS), "→" if oriented else "—"
-        pairs = [
-            f"{short(u, 18)} {sign} {short(v, 18)}" for u, v in zip(top["source"], top["target"], strict=True)
-        ]
-        axes.barh(range(len(top)), top["probability"], color=colour, tick_label=pairs or None)
-        axes.set(title=title, xlim=(0, 1), ylim=(MOST_LINKS - 0.5, -0.5), xlabel="probability")
-        if top.empty:
-            axes.set_yticks([])
-            axes.text(0.5, 0.5, "the model prefers none", ha="center", transform=axes.transAxes)
+def next_links(table: pd.DataFrame, network: Network) -> Figure:
+    """`table` has the nodes as indices."""
+    title = f"The likeliest links in the step after {short(network.times[-1])}, best first"
+    figure, (old, new) = grid(2, 2, (4.8, 4.6), title)
+    seen, sign = table["steps_linked"] > 0, "→" if network.directed else "—"
+    for axes, part in [(old, table[seen]), (new, table[~seen])]:
+        pairs = part[["source", "target"]].head(MOST_LINKS).to_numpy()
+        names = [f"{short(network.names[u], 18)} {sign} {short(network.names[v], 18)}" for u, v in pairs]
+        if axes is old and names:
+            history = [snapshot[pairs[:, 0], pairs[:, 1]] != 0 for snapshot in network.snapshots]
+            axes.imshow(np.transpose(history), vmin=0, vmax=1.3, **HEAT)
+            axes.hlines(np.arange(len(names)) + 0.5, -0.5, network.steps - 0.5, color="white", linewidth=2)
+            axes.set_yticks(range(len(names)), names)
+            time_axis(axes, network.times, 50)
+        else:
+            axes.set_axis_off()
+            for place, name in enumerate(names or ["the model prefers none"]):
+                axes.text(0.5, place, name, ha="center", va="center")
+        axes.set_ylim(MOST_LINKS - 0.5, -0.5)
+    old.set_title("linked before, at these steps")
+    new.set_title("never linked")
     return figure
 
 

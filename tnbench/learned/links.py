@@ -30,8 +30,9 @@ def fit(model: LinkModel, dataset: Dataset, seed: int, rng: Generator) -> Fitted
     predictor = model.fit_links(network.until(network.steps - 1), ahead.examples(), rng)
     sources, notes = _sources(network)
     table = _likeliest(predictor, network, sources)
-    drawing = partial(figures.next_links, table, network.times[-1], network.directed or network.bipartite)
-    return Fitted(predictor, {"next-links": table}, notes=notes, drawings={"next-links": drawing})
+    named = table.assign(**{end: names_of(network, table[end].to_numpy()) for end in ("source", "target")})
+    drawing = partial(figures.next_links, table, network)
+    return Fitted(predictor, {"next-links": named}, notes=notes, drawings={"next-links": drawing})
 
 
 def _sources(network: Network) -> tuple[Ints, list[str]]:
@@ -54,13 +55,11 @@ def _likeliest(predictor: LinkPredictor, network: Network, sources: Ints) -> pd.
         ends = chunk[rows], targets
         if not network.directed:
             ends = np.minimum(*ends), np.maximum(*ends)
-        columns = {"probability": scores[rows, targets], "steps_linked": before[rows, targets].astype(int)}
+        # Not called a probability: it is one only where links and non-links are equally many.
+        columns = {"score": scores[rows, targets], "steps_linked": before[rows, targets].astype(int)}
         parts.append(pd.DataFrame({"source": ends[0], "target": ends[1], **columns}))
     table = pd.concat(parts).drop_duplicates(["source", "target"])
-    table = table.sort_values(
-        ["probability", "source", "target"], ascending=[False, True, True], ignore_index=True
-    )
-    return table.assign(**{end: names_of(network, table[end].to_numpy()) for end in ("source", "target")})
+    return table.sort_values(["score", "source", "target"], ascending=[False, True, True], ignore_index=True)
 
 
 def _best(scores: Floats) -> np.typing.NDArray[np.bool_]:
