@@ -90,7 +90,7 @@ class Forecaster:
     def _ends(self, past: Network) -> tuple[Floats, Floats, float]:
         # A graph of the past alone: even an encoder that is not causal finds no later step in it.
         graph, encoder = Graph(past, self.classifier.graph.device), self.classifier.encoder
-        batches = torch.arange(past.nodes, device=graph.device).split(self.batch_size)
+        batches = torch.split(torch.arange(past.nodes, device=graph.device), self.batch_size)
         with seeded(
             np.random.default_rng(self.seed)
         ):  # an encoder may draw numbers for a step that is new to it
@@ -127,7 +127,9 @@ class TrainedLinks(Calibrated):
             links, others = sample()
             logits, penalty = classifier(np.concatenate([links, others]))
             misses = softplus(-logits[: len(links)]).mean()
-            return (misses + softplus(logits[len(links) :]).sum() / max(len(others), 1)) / 2 + penalty
+            mistakes = softplus(logits[len(links) :]).sum() / max(len(others), 1)
+            total: Tensor = (misses + mistakes) / 2 + penalty
+            return total
 
         @torch.no_grad()
         def valid_logits() -> Floats:

@@ -78,7 +78,7 @@ class AskedInFull:
         return np.asarray(self.scores[pairs[:, 0], pairs[:, 1]])
 
     def rows(self, past: Network, sources: Ints) -> Floats:
-        return self.scores[sources]
+        return np.asarray(self.scores[sources])
 
 
 @dataclass(frozen=True)

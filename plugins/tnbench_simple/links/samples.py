@@ -74,7 +74,7 @@ def _rivals(describe: PairFeatures, sources: Ints, rng: Generator) -> tuple[Ints
     starts = np.repeat(sources, DRAWS)
     popular = (describe.degrees + 1e-9) / (describe.degrees + 1e-9).sum()
     walkers = starts[describe.degrees[starts] > 0]
-    ends = [rng.integers(nodes, size=len(starts)), rng.choice(nodes, len(starts), p=popular)]
+    ends: list[Ints] = [rng.integers(nodes, size=len(starts)), rng.choice(nodes, len(starts), p=popular)]
     ends += [_walk(walks.onward, walkers, hops, rng) for hops in (1, far)]
     keys = np.unique(
         np.concatenate([starts, starts, walkers, walkers]).astype(np.int64) * nodes + np.concatenate(ends)

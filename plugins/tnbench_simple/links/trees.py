@@ -106,8 +106,8 @@ def boost(
     for tree in range(trees):
         gradients, curvatures = derivatives(scores)
         # A tree's questions are chosen on a sample that favours large gradients; its values come from all items.
-        sizes = np.abs(gradients) + curvatures + 1e-12
-        chances = np.minimum(sizes * (ITEM_SHARE / sizes.mean()), 1)
+        pulls = np.abs(gradients) + curvatures + 1e-12
+        chances = np.minimum(pulls * (ITEM_SHARE / pulls.mean()), 1)
         items = np.flatnonzero(rng.random(len(scores)) < chances)
         offered = rng.permutation(len(features))[: max(1, round(COLUMN_SHARE * len(features)))]
         scaled = (values[items] / chances[items] for values in (gradients, curvatures))

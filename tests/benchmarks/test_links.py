@@ -1,0 +1,60 @@
+import time
+
+import numpy as np
+import pytest
+
+from tests.benchmarks.measure import in_fresh_process, report_memory, report_ratio, seconds
+from tnbench.tasks.answers import checked
+from tnbench.tasks.link_forecasting import LinkForecasting
+from tnbench.tasks.ranks import count_rivals, rank_metrics
+from tnbench_datasets.planted import Planted
+from tnbench_simple.links.heuristics import EdgeBank
+
+CANDIDATES = 1000
+
+
+@pytest.mark.parametrize("queries", [500, 20_000])  # one chunk of the task's, and more than any cache holds
+def test_ranking_metrics_against_tgb(queries):
+    evaluator = pytest.importorskip("tgb.linkproppred.evaluate").Evaluator("tgbl-wiki")
+    rng = np.random.default_rng(0)
+    own, rivals = rng.random(queries, np.float32), rng.random((queries, CANDIDATES), np.float32)
+
+    def peer(positives=own, negatives=rivals):
+        return evaluator.eval({"y_pred_pos": positives, "y_pred_neg": negatives, "eval_metric": ["mrr"]})
+
+    def peer_by_query():
+        return np.mean([peer(own[query, None], rivals[query])["mrr"] for query in range(queries)])
+
+    def ours():
+        return rank_metrics(count_rivals(rivals, np.arange(queries), own))
+
+    def ours_checked():
+        checked(rivals, rivals.shape, "scores", 0, 1)
+        return ours()
+
+    assert ours() == pytest.approx(peer(), abs=1e-5)
+    assert ours()["mrr"] == pytest.approx(peer_by_query(), abs=1e-5)
+    by_query, at_once, with_check, plain = seconds(peer_by_query, peer, ours_checked, ours, repeats=9)
+    work = f"ranking metrics, {queries:,} queries"
+    report_ratio(f"{work}, ours also refusing NaN, py-tgb called once a query", with_check, by_query, 10)
+    report_ratio(f"{work}, py-tgb called once for all", plain, at_once, 10)
+
+
+def forecast_large_network():
+    dataset = Planted(nodes=100_000, steps=10, degree=4.2).load()
+    task, start = LinkForecasting(), time.perf_counter()
+    folds = (task.fold(dataset, index, 0) for index in range(task.design(dataset).folds))
+    scores = [fold.evaluate(EdgeBank(), np.random.default_rng(0)) for fold in folds]
+    return dataset.network.edges, scores, time.perf_counter() - start
+
+
+def test_forecasting_a_large_network_with_edgebank():
+    (edges, scores, elapsed), peak = in_fresh_process(forecast_large_network)
+    assert edges >= 2_000_000
+    assert all(fold.values["auc"] > 0.6 and fold.marks for fold in scores)
+    details = scores[-1].details
+    work = (
+        f"edgebank, 100,000 nodes and {edges:,} edges, {len(scores)} folds in {elapsed:.1f} s, "
+        f"{details['ranked_links']:,} of {details['links']:,} links ranked"
+    )
+    report_memory(work, peak, 2)
