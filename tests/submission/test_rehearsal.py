@@ -66,7 +66,7 @@ def test_an_honest_submission_lands_and_a_forged_or_incomplete_one_is_refused(
     # Whoever checks it has no such plugin. A later commit to the plugin changes nothing.
     (plugin / "visitor" / "__init__.py").write_text(MODEL.replace("np.ones", "np.zeros"))
     commit(plugin)
-    assert "only a rerun checks a plugin's ones" in cli("verify").stdout
+    assert "only a rerun checks the plugin's ones" in cli("verify").stdout
     output = cli("verify", "--rerun", "--install", "--jobs", 1, "--attest", tmp_path / "ci").stdout
     assert "1 row had to be rerun" in output
     table = cli_json("leaderboard", "--results", "leaderboard", "--attestations", tmp_path / "ci")

@@ -61,7 +61,7 @@ def verify(folder: Path, again: Rerun | None = None, shard: tuple[int, int] = (1
         if again and board.path_of(row, folder) in changed and not (known and known.agrees):
             wanted.append(row)
         elif unchecked:
-            yield Finding("note", f"{row.title}: only a rerun checks a plugin's {' and '.join(unchecked)}")
+            yield Finding("note", f"{row.title}: only a rerun checks the plugin's {' and '.join(unchecked)}")
     if sound:
         yield Finding("ok", f"format, keys, digests and folds of {_count(sound)}")
     if again:
