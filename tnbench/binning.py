@@ -65,12 +65,13 @@ def _number(slots: Floats | Ints, keep_empty: bool, every: str) -> tuple[Ints, F
                 f"a period of {every} makes {count:,.0f} snapshots; the limit is {MAX_SNAPSHOTS:,}"
             )
         used, steps = np.unique(slots, return_inverse=True)
-        return steps, used
+        return steps, used.astype(np.float64)
     steps = (slots - first).astype(np.int64)
+    every_slot: Floats | Ints = (first + np.arange(int(count))).astype(slots.dtype)
     if keep_empty:
-        return steps, first + np.arange(int(count))
+        return steps, every_slot
     filled = np.bincount(steps) > 0  # counting is much faster than sorting
-    return (np.cumsum(filled) - 1)[steps], (first + np.arange(int(count)))[filled]
+    return (np.cumsum(filled) - 1)[steps], every_slot[filled]
 
 
 def by_quantile(times: Floats | Ints, count: int) -> Bins:

@@ -96,6 +96,7 @@ def test_every_row_that_is_left_out_is_reported(load, links):
         ("src;dst;t;w\na;b;1;1.234\nb;c;2;5\n", "read as decimal points"),
         ("José,b,1\nb,c,2\n".encode("cp1252"), "read as Windows-1252"),
         ("a,b,1\nb,c,1\n", "one snapshot"),
+        ("a,b,45322.5\nb,c,45323\n", "if they are a spreadsheet's days"),
         (
             'src,dst,t,x\na,b,1,"Hi\nb,c,2,no\nc,a,3,bye"\n',
             "1 row with a line break inside quotes (first on line 2)",

@@ -72,9 +72,12 @@ def _numeric(table: Table, column: int, values: Floats) -> Times:
             return Times(values / unit, "dates", f"Unix times in {name}")
     if whole and (table.keys[column] == "year" or 1500 <= low <= high <= 2100):
         return Times(values, "years", "years")
-    if table.keys[column] in ("date", "datetime") and _SERIALS[0] <= low <= high <= _SERIALS[1]:
-        table.warn(f"the numbers in {table.describe(column)} are read as a spreadsheet's count of days")
-        return Times(np.round((values - _SERIAL_OF_1970) * DAY), "dates", "spreadsheet dates")
+    if _SERIALS[0] <= low <= high <= _SERIALS[1]:
+        numbers_in = f"the numbers in {table.describe(column)}"
+        if table.keys[column] in ("date", "datetime"):
+            table.warn(f"{numbers_in} are read as a spreadsheet's count of days")
+            return Times(np.round((values - _SERIAL_OF_1970) * DAY), "dates", "spreadsheet dates")
+        table.warn(f"{numbers_in} are read as they stand; if they are a spreadsheet's days, call it date")
     return Times(values, "numbers", "numbers")
 
 
