@@ -101,13 +101,16 @@ def from_networkx(
     every node has the attribute ``bipartite``, those with 0 are the sources.
     """
     if hasattr(graphs, "to_snapshots"):
-        graphs = dict(zip(graphs.names, graphs.to_snapshots(), strict=True))
+        graphs = dict(zip(graphs.index, graphs.to_snapshots(), strict=True))
     elif isinstance(graphs, nx.Graph):
         raise InputError("give a graph for each step, or from_pandas(networkx.to_pandas_edgelist(graph))")
     times, parts = captioned(graphs)
     if not all(isinstance(part, nx.Graph) and part.is_directed() == parts[0].is_directed() for part in parts):
         raise InputError("the steps must be all undirected networkx graphs, or all directed ones")
-    found = list(dict.fromkeys(node for part in parts for node in part))
+    if weight not in (None, "weight") and not any(nx.get_edge_attributes(part, weight) for part in parts):
+        raise InputError(f"no edge has the attribute {weight!r}")
+    if not (found := list(dict.fromkeys(node for part in parts for node in part))):
+        raise InputError("the graphs have no nodes")
     sides = {node: side for part in parts for node, side in part.nodes("bipartite") if side is not None}
     bipartite = len(sides) == len(found) and set(sides.values()) == {0, 1}
     nodes = sorted(found, key=sides.__getitem__) if bipartite else found
@@ -130,9 +133,7 @@ def from_networkx(
 def _matrix(graph: Any, nodes: list[Hashable], weight: str | None) -> Sparse:
     whole = graph.__class__()
     whole.add_nodes_from(nodes)
-    whole.update(graph)
-    if not nodes:
-        raise InputError("the graphs have no nodes")
+    whole.add_edges_from(graph.edges(data=True))
     return nx.to_scipy_sparse_array(whole, nodes, weight=weight, dtype=float)
 
 

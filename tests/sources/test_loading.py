@@ -1,3 +1,4 @@
+import importlib
 import os
 import pickle
 import subprocess
@@ -88,19 +89,20 @@ def test_another_process_runs_the_text_that_was_digested_and_keeps_namesakes_apa
     ]
     for path in tmp_path.rglob("*.py"):
         path.unlink()
-    code = "import pickle, sys\nfor p in pickle.load(sys.stdin.buffer): m = pickle.loads(p); print('=', m.value() + m.shift)"
+    code = "import pickle, sys\nfor payload in pickle.load(sys.stdin.buffer):\n"
+    code += "  model = pickle.loads(payload); print('=', model.value() + model.shift)"
     done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(payloads * 2), capture_output=True)
     values = [float(line[1:]) for line in done.stdout.decode().splitlines() if line.startswith("=")]
     assert values == [number + 0.5 for number in range(len(layouts))] * 2, done.stderr.decode()
 
 
 def test_a_file_in_a_package_may_import_relatively(tmp_path):
-    write(tmp_path / "lab/__init__.py", "")
-    write(tmp_path / "lab/mine.py", "from .base import Base\nclass Mine(Base): pass")
+    write(tmp_path / "nested/__init__.py", "")
+    write(tmp_path / "nested/mine.py", "from .base import Base\nclass Mine(Base): pass")
     digests = set()
     for number in (1, 2):
-        write(tmp_path / "lab/base.py", f"class Base:\n    X = {number}")
-        cls = sources.load_class(f"{tmp_path}/lab/mine.py:Mine")
+        write(tmp_path / "nested/base.py", f"class Base:\n    X = {number}")
+        cls = sources.load_class(f"{tmp_path}/nested/mine.py:Mine")
         assert number == cls.X
         digests.add(sources.digest_of(cls))
     assert len(digests) == 2
@@ -114,6 +116,12 @@ def test_a_neighbour_that_was_imported_before_an_edit_is_read_again(tmp_path, mo
     old.X, old.__file__ = 0, str(tmp_path / "helper.py")
     monkeypatch.setitem(sys.modules, "helper", old)
     assert sources.load_class(name)().value() == 1
+
+
+def test_the_author_can_still_reload_an_edited_neighbour(tmp_path):
+    sources.load_class(project(tmp_path, number=1))
+    project(tmp_path, number=2)
+    assert importlib.reload(sys.modules["helper"]).X == 2
 
 
 def test_loading_leaves_no_bytecode_and_no_search_path(tmp_path):

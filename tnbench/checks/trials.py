@@ -37,6 +37,8 @@ class Trial(ABC):
     def answer(self, predictor: Any, questions: Ints) -> Floats: ...
 
     def fit(self, inputs: tuple[Any, ...]) -> Any:
+        """On a copy, so that a model that keeps its fit in an attribute spoils no earlier predictor."""
+        self.model = copy.copy(self.model)
         return getattr(self.model, self.method)(*inputs, np.random.default_rng(0))
 
     @cached_property

@@ -1,5 +1,6 @@
 """What the figures share."""
 
+import io
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +8,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -25,6 +25,23 @@ def styled() -> Iterator[None]:
         yield
 
 
+class Sheet(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def __init__(self, width: float, height: float, title: str) -> None:
+        super().__init__((width, height), dpi=130, layout="constrained")
+        self.suptitle(title, x=0.01, ha="left", fontsize=11)
+
+    def _repr_png_(self) -> bytes:
+        return as_png(self)
+
+
+def as_png(figure: Figure) -> bytes:
+    with styled(), io.BytesIO() as image:
+        figure.savefig(image, format="png")
+        return image.getvalue()
+
+
 def short(name: object, width: int = 26) -> str:
     text = printable(str(name))
     return text if len(text) <= width else f"{text[: width - 1]}…"
@@ -38,8 +55,7 @@ def grid(count: int, across: int, size: tuple[float, float], title: str) -> tupl
     """`count` panels of `size` inches, at most `across` in a row."""
     columns = min(count, across)
     rows = math.ceil(count / columns)
-    figure = Figure((max(size[0] * columns + 0.8, 6), size[1] * rows + 0.5), layout="constrained")
-    figure.suptitle(title, x=0.01, ha="left", fontsize=11)
+    figure = Sheet(max(size[0] * columns + 0.8, 6), size[1] * rows + 0.5, title)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -50,5 +66,5 @@ def part_of(shown: int, total: int, what: str) -> str:
 def time_axis(axes: Axes, times: Sequence[str], width: int = 30) -> None:
     """As many of the steps' captions as fit in `width` characters."""
     count = max(2, width // (min(max(map(len, times)), 16) + 3))
-    steps = np.arange(0, len(times), max(1, math.ceil((len(times) - 1) / (count - 1) - 0.5)))
+    steps = range(0, len(times), max(1, math.ceil((len(times) - 1) / (count - 1) - 0.5)))
     axes.set_xticks(steps, [short(times[step], 16) for step in steps])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from tnbench.arrays import Floats
 from tnbench.interfaces import Dataset
-from tnbench.learned.canvas import BLUE, HEAT, ORANGE, grid, part_of, short, shorts, time_axis
+from tnbench.learned.canvas import BLUE, HEAT, ORANGE, Sheet, grid, part_of, short, shorts, time_axis
 
 MOST_CLUSTERS, MOST_COLUMNS, MOST_ROWS, NAMED_ROWS, TOP = 12, 30, 2000, 60, 12
 
@@ -55,12 +55,11 @@ def clusters(top: pd.DataFrame, shares: Floats, signatures: Floats, times: Seque
     shown = _largest(shares, MOST_CLUSTERS)
     across = min(len(shown), 3 if len(shown) in (5, 6, 9) else 4)
     down = math.ceil(len(shown) / across)
-    figure = Figure((max(3.6 * across, 7), 3.7 * down + 0.4), layout="constrained")
     title = "Each cluster's top nodes, and its link weight in time" + part_of(
         len(shown), shares.shape[1], "clusters"
     )
     title += "\nSources are blue, and targets orange" * ("side" in top)
-    figure.suptitle(title, x=0.01, ha="left", fontsize=11)
+    figure = Sheet(max(3.6 * across, 7), 3.7 * down + 0.4, title)
     cells = figure.add_gridspec(2 * down, across, height_ratios=[2.6, 1] * down)
     sizes = np.bincount(shares.argmax(axis=1), shares.any(axis=1), shares.shape[1])
     for place, cluster in enumerate(shown):

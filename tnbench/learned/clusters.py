@@ -66,7 +66,7 @@ def _steps(found: Memberships, overall: Floats, network: Network) -> Iterator[Fl
 
 def _assigned(table: pd.DataFrame, shares: Floats) -> pd.DataFrame:
     """With each node's strongest cluster, if it has one."""
-    cluster = pd.Series(shares.argmax(axis=1) + 1, dtype="Int64").where(shares.any(axis=1))
+    cluster = pd.Series(shares.argmax(axis=1) + 1, dtype="Int64").where(shares.max(axis=1) > 0)
     return table.assign(cluster=cluster, share=shares.max(axis=1))
 
 

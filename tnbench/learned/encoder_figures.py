@@ -17,7 +17,7 @@ def embeddings(values: Floats, groups: dict[str, Ints]) -> Figure:
     centred = np.pad(values - values.mean(axis=0), [(0, 0), (0, 1)]).astype(
         np.float64
     )  # two axes, at any size
-    points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    x, y = (centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]).T
     shown, stride = list(groups.items())[:MOST_CLASSES], -(-len(values) // MOST_POINTS)
     figure, [axes] = grid(
         1, 1, (6.2, 4.6), "Embeddings at the last step" + part_of(len(shown), len(groups), "classes")
@@ -31,14 +31,15 @@ def embeddings(values: Floats, groups: dict[str, Ints]) -> Figure:
         }
         dots.append(
             axes.scatter(
-                *points[nodes[::stride]].T,
+                x[nodes[::stride]],
+                y[nodes[::stride]],
                 s=22 if len(values) < 1000 else 10,
                 linewidths=0,
                 alpha=0.8,
                 **style,
             )
         )
-    axes.scatter(*points[rest[::stride]].T, s=6, color="#d0d0d0", linewidths=0, zorder=0)
+    axes.scatter(x[rest[::stride]], y[rest[::stride]], s=6, color="#d0d0d0", linewidths=0, zorder=0)
     axes.set(xlabel="first principal component", ylabel="second principal component")
     if len(shown) > 1:
         axes.legend(

@@ -75,7 +75,7 @@ def errors(weights: Floats, fitted: Floats, scale: str) -> Figure:
         origin="lower",
         extent=(*ends, *ends),
         norm="log",
-        **HEAT | {"cmap": "viridis"},
+        aspect="auto",
     )
     against.plot(ends, ends, color=ORANGE, linewidth=1)
     against.set(xlabel=f"true weight{unit}", ylabel=f"fitted weight{unit}")

@@ -1,6 +1,7 @@
 """Fitting one model on all of one data set, in this process."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,11 @@ from tnbench.runner.execute import Settings
 from tnbench.runner.plan import does
 from tnbench.tasks.clustering import Clustering
 
-_FITTERS = {"fit_nodes": nodes.fit, "fit_links": links.fit, "fit_weights": weights.fit}
+_FITTERS: dict[str, Callable[..., Fitted]] = {
+    "fit_nodes": nodes.fit,
+    "fit_links": links.fit,
+    "fit_weights": weights.fit,
+}
 
 
 def fit(model: Choice, data: Data, task: Choice | None, seed: int, device: str) -> Fitted:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from tnbench.errors import InputError
-from tnbench.learned.canvas import styled
+from tnbench.learned.canvas import as_png
 from tnbench.learned.fitted import Fitted
 
 MANIFEST = "fit.json"
@@ -57,9 +57,8 @@ def write(fitted: Fitted, folder: Path) -> list[Path]:
 def _fill(folder: Path, fitted: Fitted) -> None:
     for name, table in fitted.tables.items():
         _inert(table).to_csv(folder / f"{name}.csv", index=False, float_format="%.9g", lineterminator="\r\n")
-    with styled():
-        for name, figure in fitted.figures.items():
-            figure.savefig(folder / f"{name}.png", dpi=130)
+    for name, figure in fitted.figures.items():
+        (folder / f"{name}.png").write_bytes(as_png(figure))
     checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
     manifest = {**fitted.about, "notes": fitted.notes, "tnbench_files": checksums}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, default=str) + "\n")

@@ -38,7 +38,10 @@ def from_torch_geometric(data: Any, **options: Any) -> Dataset:
             raise InputError("y must hold one class index for each node")
         labels = labels.reshape(-1, nodes).squeeze()
         labels = np.where(labels >= 0, labels.astype(object), np.array(None))
-    found = {"labels": labels, "features": _by_node([graph.x for graph in graphs], "x", nodes)}
+    found: dict[str, Any] = {
+        "labels": labels,
+        "features": _by_node([graph.x for graph in graphs], "x", nodes),
+    }
     return from_scipy(dict(zip(times, matrices, strict=True)) if times else matrices, **found | options)
 
 
@@ -61,7 +64,8 @@ def _by_node(tensors: list[Any], name: str, nodes: int) -> np.typing.NDArray[Any
 
 def to_torch_geometric(data: Dataset | Network) -> list[Any]:
     """A ``Data`` a step, in the order of ``network.names``. An undirected link stands in both directions."""
-    network, graphs = network_of(data), []
+    network = network_of(data)
+    graphs: list[Any] = []
     labels = data.labels if isinstance(data, Dataset) else None
     for step, snapshot in enumerate(network.snapshots):
         links = snapshot.tocoo()

@@ -9,8 +9,11 @@ from tnbench import hashing, registry
 from tnbench.sources.fingerprint import Fingerprint
 from tnbench.sources.loading import load_class, snapshot_of
 from tnbench.sources.local import imported_by, local_files, own_place
+from tnbench.sources.pickling import teach_cloudpickle
 
 __all__ = ["digest_of", "is_released", "load_class", "own_place"]
+
+teach_cloudpickle()
 
 
 def is_released(distribution: Distribution | None) -> bool:

@@ -45,9 +45,14 @@ class _Finder:
     """Serves modules from `files`."""
 
     files: dict[str, File] = field(default_factory=dict)
+    live: bool = False
+    """Whether to read them again. In the author's own process, `importlib.reload` must see an edit."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if file := self.files.get(name):
+            if self.live and not Path(file.path).is_file():
+                return None
+            file = File.read(file.path) if self.live else file
             return spec_from_file_location(name, file.path, loader=_Loader(name, file))
         if any(other.startswith(f"{name}.") for other in self.files):
             return ModuleSpec(name, None, is_package=True)
@@ -137,7 +142,7 @@ def _run(path: Path) -> Snapshot:
             raise InputError(_explain(error, path, recorder.files)) from None
         names = set(recorder.files).union(*(imported_by(each.text) for each in recorder.files.values()))
         snapshot = Snapshot(module, recorder.reachable(names) | recorder.files)
-    _serve(snapshot)
+    _serve(snapshot, live=True)
     return snapshot
 
 
@@ -155,8 +160,8 @@ def _searching(recorder: _Recorder) -> Iterator[None]:
         sys.path[:], _served.files = recorder.usual, earlier
 
 
-def _serve(snapshot: Snapshot) -> None:
-    _served.files |= snapshot.files
+def _serve(snapshot: Snapshot, live: bool) -> None:
+    _served.files, _served.live = _served.files | snapshot.files, live
     if _served not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _served)
 
@@ -194,7 +199,7 @@ def _rebuild(snapshot: Snapshot, attribute: str, values: dict[str, Any]) -> obje
     # Two files may each have a neighbour of one name, and a worker runs the jobs of both.
     if not snapshot.files.items() <= _served.files.items():
         _unload(snapshot.files)
-        _serve(snapshot)
+        _serve(snapshot, live=False)
     usual = list(sys.path)
     try:
         return getattr(importlib.import_module(snapshot.module), attribute)(**values)
