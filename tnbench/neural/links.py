@@ -141,7 +141,7 @@ class TrainedLinks(Calibrated):
             return 1 - auc(valid.labels, logits) if np.isfinite(logits).all() else math.nan
 
         self.history = train(classifier, settings, 1, loss, valid_loss)
-        forecaster = Forecaster(classifier, settings.batch_size, int(rng.integers(2**63)))
+        forecaster = Forecaster(classifier, settings.batch_of(self.graph.nodes), int(rng.integers(2**63)))
         super().__init__(forecaster, Calibration(valid_logits(), valid.labels))
 
 
