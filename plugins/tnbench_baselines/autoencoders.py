@@ -64,6 +64,9 @@ def _minimise(module: nn.Module, loss: Any, passes: int) -> None:
 class _Autoencoding(LabelFree):
     hidden: Count = 64
     beta: Positive = 5.0
+    learning_rate: Positive = 3e-3
+    weight_decay: NonNegative = 0.01
+    batch_size: Count | None = 256
 
     space: ClassVar[Space] = {**LabelFree.space, "beta": (2.0, 5.0, 8.0)}
 

@@ -13,7 +13,7 @@ class Supervised(NeuralModel):
 
     size: Count = 32
     dropout: Fraction = 0.5
-    batch_size: Count = 1_000_000
+    batch_size: Count | None = 1_000_000
 
     space: ClassVar[Space] = {**NeuralModel.space, "size": (16, 32, 64), "dropout": Range(0.0, 0.7)}
 
@@ -24,6 +24,7 @@ class LabelFree(NeuralModel):
 
     size: Count = 32
     dropout: Fraction = 0.25
+    batch_size: Count | None = 2048
 
     readout = "concatenated"
     space: ClassVar[Space] = Supervised.space

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tnbench import Count
+from tnbench import Count, Fraction, NonNegative
 from tnbench.neural import Dropout, Graph
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention, convolution, neighbour_mean, spread
@@ -70,6 +70,8 @@ class GCN(Supervised):
     """Kipf and Welling, ICLR 2017: H' = relu(D^-1/2 (A + I) D^-1/2 H W). Weights enter A as log(1 + w)."""
 
     hidden: Count = 32
+    size: Count = 64
+    weight_decay: NonNegative = 3e-3
 
     readout = "concatenated"
 
@@ -86,6 +88,8 @@ class GraphSAGE(Supervised):
     """
 
     hidden: Count = 32
+    dropout: Fraction = 0.2
+    weight_decay: NonNegative = 3e-3
 
     readout = "concatenated"
 
@@ -102,6 +106,8 @@ class GAT(Supervised):
 
     heads: Count = 4
     hidden: Count = 8
+    dropout: Fraction = 0.2
+    weight_decay: NonNegative = 3e-3
 
     readout = "concatenated"
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tnbench import Count
+from tnbench import Count, NonNegative
 from tnbench.neural import Dropout, Graph
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention
@@ -20,6 +20,8 @@ class DySAT(Supervised):
     """
 
     heads: Count = 4
+    size: Count = 64
+    weight_decay: NonNegative = 3e-3
 
     def __post_init__(self) -> None:
         if self.size % self.heads:

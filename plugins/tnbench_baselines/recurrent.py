@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from tnbench import Count
+from tnbench import Count, NonNegative
 from tnbench.neural import Dropout, Graph
 from tnbench_baselines.common import Supervised
 
@@ -26,7 +26,7 @@ class RecurrentEncoder(nn.Module):
 class LSTM(Supervised):
     """Hochreiter and Schmidhuber, Neural Computation 1997, with a forget gate: one layer, dropout on its inputs."""
 
-    batch_size: Count = 512
+    batch_size: Count | None = 512
 
     layer: ClassVar[type[nn.LSTM | nn.GRU]] = nn.LSTM
 
@@ -37,5 +37,8 @@ class LSTM(Supervised):
 @dataclass(frozen=True, kw_only=True)
 class GRU(LSTM):
     """Cho et al., EMNLP 2014, in torch's form, which resets after the hidden product: one layer, input dropout."""
+
+    size: Count = 64
+    weight_decay: NonNegative = 3e-3
 
     layer = nn.GRU

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from tnbench import Count, NonNegative
+from tnbench import Count, Fraction, NonNegative, Positive
 from tnbench.neural import Dropout, Encoding, Graph
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention
@@ -18,9 +18,13 @@ class STAR(Supervised):
     dropout on the attributes, and a step's temporal attention covers the steps up to it, to be causal.
     """
 
-    hops: Count = 1
+    hops: Count = 2
     views: Count = 3
     diversity: NonNegative = 1e-3
+    dropout: Fraction = 0.2
+    weight_decay: NonNegative = 3e-3
+    learning_rate: Positive = 5e-3
+    batch_size: Count | None = None
 
     def encoder(self, graph: Graph) -> nn.Module:
         return StarEncoder(graph.features.shape[-1], self)

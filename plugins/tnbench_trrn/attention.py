@@ -7,7 +7,6 @@ written as loops that vectorise across nodes; `weights` is the definition, which
 from typing import Any
 
 import numba
-import numpy as np
 import torch
 from torch import Tensor
 

@@ -14,6 +14,9 @@ from tnbench_trrn import attention
 from tnbench_trrn.cell import Cell, Routing, Step
 from tnbench_trrn.walks import Walks
 
+_PACE = 0.3
+"""How fast the topology weight leaves a spectral start, relative to the other weights' learning rate."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
@@ -30,8 +33,8 @@ class Architecture:
     start: Literal["spectral", "random"] = "spectral"
     """With "spectral", the topology weight starts from, and decays towards, the summed snapshots' eigenvectors,
     and the gates start with time scales that span the steps. With "random", both start as torch's layers do."""
-    dropout: Fraction = 0.25
-    """On the attributes."""
+    dropout: Fraction = 0.2
+    """On the attributes, and again on the factors."""
     node_dropout: Fraction = 0.5
     """On whole rows of the topology weight's learned part, which otherwise memorises the training labels."""
 
@@ -60,7 +63,7 @@ class Encoder(nn.Module):
         self.cell = Cell(shape.size, shape.heads, routing)
         # Equal memories would stay equal for ever without the routers' noise.
         self.register_buffer("first", torch.eye(shape.size, shape.memories), persistent=False)
-        origin = torch.zeros(())
+        origin = None
         if shape.start == "spectral":
             origin = graph.tensor(shared(spectral_start, graph.network, shape.size))
             self.cell.spread_time_scales(graph.steps)
@@ -71,14 +74,17 @@ class Encoder(nn.Module):
     def topology_weight(self) -> Tensor:
         """The nodes x size layer that turns Eq. 1's walks into the topology factor."""
         learned: Tensor = self.topology * self.node_dropout(torch.ones_like(self.topology[:, :1]))
-        return (self.origin + learned) / self.shape.hops  # a node's walks add up to `hops`
+        if self.shape.start == "random":
+            return learned
+        return (self.origin + _PACE * learned) / self.shape.hops  # a node's walks add up to `hops`
 
     def factors(self, graph: Graph, nodes: Tensor) -> Tensor:
         """(steps, 2, size, nodes)"""
         attributes = graph.project(lambda x: self.attributes(self.dropout(x)), nodes)
         walks = graph.prepared(Walks)
         topology = walks.times(self.topology_weight(), nodes, self.shape.hops, self.shape.continuation)
-        return torch.stack([attributes.mT, topology.mT], dim=1)
+        factors: Tensor = self.dropout(torch.stack([attributes.mT, topology.mT], dim=1))
+        return factors
 
     def router_noise(self, steps: int, nodes: int) -> Tensor:
         """Eq. 3. The difference of two Gumbel draws is logistic."""

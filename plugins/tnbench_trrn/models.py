@@ -15,14 +15,15 @@ _PAPER_PENALTIES = (0.0, 2e-4, 5e-4, 1e-3, 2e-3)
 class TRRNWithoutSparsity(Architecture, NeuralModel):
     """`TRRN` without the penalty of Eq. 17."""
 
-    batch_size: Count = 512
+    weight_decay: NonNegative = 1e-3
+    patience: Count = 40
 
     routing: ClassVar[Routing] = "learned"
     space: ClassVar[Space] = {
         "learning_rate": NeuralModel.space["learning_rate"],
         "dropout": Range(0.0, 0.7),
-        # The rest is the paper's grid, and the default decay.
-        "weight_decay": (1e-4, *_PAPER_PENALTIES),
+        # The rest is the paper's grid.
+        "weight_decay": _PAPER_PENALTIES,
         "memories": (2, 3, 4, 5),
         "size": (10, 20, 30, 40),
     }

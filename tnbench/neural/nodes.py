@@ -37,7 +37,7 @@ class TrainedNodes:
         self, classifier: NodeClassifier, settings: Training, known: Labelled, valid: Labelled
     ) -> None:
         self.classifier, self.encoder, self.graph = classifier, classifier.encoder, classifier.graph
-        self._batch_size = settings.batch_size
+        self._batch_size = settings.batch_of(len(known.nodes))
         nodes, labels = self.graph.tensor(known.nodes), self.graph.tensor(known.labels)
         valid_labels = self.graph.tensor(valid.labels)
         self.history = train(

@@ -40,12 +40,16 @@ class Training:
     learning_rate: Positive = 0.01
     weight_decay: NonNegative = 1e-4
     """The L2 penalty on weight matrices, as a term of the gradient."""
-    batch_size: Count = 2048
-    """The most nodes in a batch."""
+    batch_size: Count | None = None
+    """The most nodes in a batch. By default 256, or a quarter of them if that is more: most encoders visit the
+    whole graph for every batch, so with a fixed size an epoch would grow with the square of the network."""
     clip: Positive | None = 1.0
     """The largest norm of a gradient."""
     averaging: Fraction = 0.9
     """The decay of the weights' moving average, which is what is validated and kept; 0 for the weights themselves."""
+
+    def batch_of(self, items: int) -> int:
+        return self.batch_size or max(256, math.ceil(items / 4))
 
 
 def train(
@@ -84,7 +88,7 @@ class Trainer:
         self, module: nn.Module, settings: Training, items: int, loss: Callable[[Tensor], Tensor]
     ) -> None:
         self.module, self.settings, self.items, self.loss = module, settings, items, loss
-        self.batches, self.updates = math.ceil(items / settings.batch_size), 0
+        self.batches, self.updates = math.ceil(items / settings.batch_of(items)), 0
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.averages = [weight.detach().clone() for weight in self.weights]
         groups = [
