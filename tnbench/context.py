@@ -20,6 +20,7 @@ class JobContext:
     """The run's seed, the same in every fold. Seed label-free work with it, so that folds can share it."""
     device: str = "auto"
     scratch: Path | None = None
+    worker: int = 0
     facts: dict[str, Any] = field(default_factory=dict)
     """JSON values that the record keeps, such as the number of epochs trained."""
 

@@ -64,6 +64,11 @@ class Record:
     def key(self) -> str:
         return self.identity.fold_key(self.fold)
 
+    def marked(self, mark: str, applies: bool) -> "Record":
+        """With this footnote if it `applies`, and otherwise without."""
+        marks = [other for other in self.scores.marks if other != mark] + [mark] * applies
+        return dataclasses.replace(self, scores=dataclasses.replace(self.scores, marks=marks))
+
     def to_line(self) -> str:
         fields = {"format": FORMAT, "key": self.key, **dataclasses.asdict(self)}
         return json.dumps(fields, sort_keys=True, allow_nan=False) + "\n"

@@ -4,6 +4,17 @@ from pathlib import Path
 
 import click
 
+
+def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise click.BadParameter("expected I/N with I from 1 to N, such as 2/8")
+    return int(index), int(count)
+
+
+shard = click.option(
+    "--shard", default="1/1", metavar="I/N", callback=_shard, help="Do only the I-th of N shares of the work."
+)
 table_format = click.option(
     "--format",
     "output_format",

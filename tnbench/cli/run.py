@@ -24,6 +24,9 @@ from tnbench.cli._own_files import file_options, read_files
 @click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Limit for a fold."
 )
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+@_options.shard
+@click.option("--dry-run", is_flag=True, help="Show the plan, what is done and the time left; fit nothing.")
 @_options.results
 @_options.table_format
 @file_options
@@ -37,6 +40,9 @@ def command(
     jobs: int | None,
     device: str,
     timeout: float | None,
+    scheduler: str | None,
+    shard: tuple[int, int],
+    dry_run: bool,
     results: Path,
     output_format: str,
     **files: Any,
@@ -50,9 +56,18 @@ def command(
     from tnbench.report.rows import Row, rows_of
     from tnbench.runner.execute import Settings, execute
     from tnbench.runner.plan import Request, make_plan
+    from tnbench.runner.preview import preview, render_lines
 
+    if dry_run and output_format in ("latex", "csv"):
+        raise click.UsageError("--dry-run prints a table, markdown or json")
+    settings = Settings(results, jobs, device, timeout, scheduler, shard)
     plan = make_plan(Request(suite, tasks, read_files(datasets, files), models, seed, tune))
-    records = execute(plan, Settings(results, jobs, device, timeout))
+    if dry_run:
+        lines, summary = preview(plan, settings)
+        click.echo(render_lines(lines, output_format))
+        click.echo(summary, err=True)
+        return
+    records = execute(plan, settings)
     rows = rows_of(records) + [Row(skip.names, skip.tune, skipped=skip.reason) for skip in plan.skips]
     click.echo(render(rows, output_format, plan.reported))
     sys.exit(any(record.status == "failed" for record in records))

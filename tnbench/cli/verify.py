@@ -10,13 +10,6 @@ from tnbench.errors import InputError
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
-    index, _, count = text.partition("/")
-    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
-        raise click.BadParameter("expected I/N with I from 1 to N, such as 2/8")
-    return int(index), int(count)
-
-
 @click.command()
 @click.option(
     "--results", type=FOLDER, default="leaderboard", show_default=True, help="The leaderboard's folder."
@@ -43,13 +36,7 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
     metavar="DIR",
     help="Do not rerun the rows that the attestations here bear out.",
 )
-@click.option(
-    "--shard",
-    default="1/1",
-    callback=_shard,
-    metavar="I/N",
-    help="Check only the I-th of N shares of the rows.",
-)
+@_options.shard
 @_options.jobs
 @click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Limit for a fold."

@@ -7,14 +7,25 @@ import torch
 from numpy.random import Generator
 
 from tnbench.context import current_job
+from tnbench.errors import InputError
+
+
+def resolve(name: str, worker: int = 0) -> torch.device:
+    """The device for ``auto``, ``cpu``, ``cuda`` or ``cuda:N``. Without an N, workers take the cards in turn."""
+    cards = 0 if name == "cpu" else torch.cuda.device_count()
+    if name in ("auto", "cpu") and not cards:
+        return torch.device("cpu")
+    index = int(name.partition(":")[2] or worker % max(cards, 1))
+    if index >= cards:
+        raise InputError(f"there is no device {name}: torch {torch.__version__} finds {cards} CUDA cards")
+    return torch.device("cuda", index)
 
 
 @contextmanager
 def seeded(rng: Generator) -> Iterator[torch.device]:
     """The job's device, with torch seeded from `rng`. The caller's own torch streams are restored after."""
     job = current_job()
-    automatic = "cuda" if torch.cuda.is_available() else "cpu"
-    device = torch.device(automatic if job.device == "auto" else job.device)
+    device = resolve(job.device, job.worker)
     job.facts["device"] = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(int(rng.integers(2**63)))

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import pickle
+import re
 import sys
 import tempfile
 from collections.abc import Generator, Sequence
@@ -15,6 +16,7 @@ import cloudpickle
 from tnbench.errors import InputError
 from tnbench.records import Record, Store
 from tnbench.runner import tuning
+from tnbench.runner.cluster import run_on_cluster
 from tnbench.runner.plan import Plan, PlannedRow
 from tnbench.runner.pool import run_locally
 from tnbench.runner.progress import Estimate, track
@@ -33,6 +35,21 @@ class Settings:
     timeout: float | None = None
     scheduler: str | None = None
     shard: tuple[int, int] = (1, 1)
+    """(I, N): only the I-th of N parts of the plan runs."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.shard[0] <= self.shard[1]:
+            raise InputError("a shard is I/N, with I from 1 to N")
+        if self.scheduler and self.jobs:
+            raise InputError(
+                "--jobs has no effect with --scheduler: each thread of a Dask worker runs one job"
+            )
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
+            raise InputError(f"unknown device {self.device!r}; give auto, cpu, cuda or cuda:N")
+        if self.device.startswith("cuda") and not self.scheduler:
+            from tnbench.neural.devices import resolve  # imports torch
+
+            resolve(self.device)
 
     @property
     def workers(self) -> int:
@@ -69,15 +86,21 @@ def execute(plan: Plan, settings: Settings) -> list[Record]:
     todo = missing(folds, stored)
     print(f"{len(todo)} folds to fit, {len(folds) - len(todo)} already done", file=sys.stderr)
     if todo:
-        pending = [blank for _, blank in todo]
-        estimate = Estimate(stored.values(), pending, settings.workers)
+        rows = {blank.key: row for row, blank in todo}
+        estimate = Estimate(stored.values(), [blank for _, blank in todo], settings.workers)
         _check_writable(store.folder)
         with closing(_outcomes(todo, store, settings)) as outcomes:
-            for record, traceback in track(outcomes, pending, estimate):
-                _save(store, record, traceback)
-                stored[record.key] = record
-    blanks = {(blank.key, blank.names): blank for row in plan.rows for blank in row.blanks()}
-    return [dataclasses.replace(stored[key], names=names) for key, names in blanks if key in stored]
+            for record, traceback in track(outcomes, len(todo), estimate):
+                stored[record.key] = _as_planned(record, rows[record.key])
+                _save(store, stored[record.key], traceback)
+    shown = {(blank.key, blank.names): row for row in plan.rows for blank in row.blanks()}
+    return [_as_planned(stored[key], row) for (key, _), row in shown.items() if key in stored]
+
+
+def _as_planned(record: Record, row: PlannedRow) -> Record:
+    """Neither names nor `Spec.tuned_on` join the key, so a stored record's may be out of date."""
+    shaped = row.data.spec is not None and row.data.spec.name in row.model.spec.tuned_on
+    return dataclasses.replace(record, names=row.names).marked(SHAPED_DEFAULTS, shaped)
 
 
 def _outcomes(
@@ -89,11 +112,9 @@ def _outcomes(
     datasets = {
         digest: pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL) for digest, dataset in distinct.items()
     }
-    jobs = []
-    for row, blank in todo:
-        shaped = row.data.spec is not None and row.data.spec.name in row.model.spec.tuned_on
-        marks = (SHAPED_DEFAULTS,) if shaped else ()
-        jobs.append(Job(blank, payloads[row], marks, settings.device, store.journal(blank).resolve()))
+    jobs = [Job(blank, payloads[row], settings.device, store.journal(blank).resolve()) for row, blank in todo]
+    if settings.scheduler:
+        return run_on_cluster(jobs, datasets, settings.scheduler, settings.timeout)
     return run_locally(jobs, datasets, settings.workers, settings.timeout)
 
 

@@ -41,10 +41,13 @@ class PlannedRow:
     design: Design
     identity: Identity
 
+    @property
+    def names(self) -> Names:
+        return Names(self.task.label, self.data.label, self.model.label)
+
     def blanks(self) -> list[Record]:
         """A record for each fold, with no result yet."""
-        names = Names(self.task.label, self.data.label, self.model.label)
-        return [Record(self.identity, names, self.design, fold) for fold in range(self.design.folds)]
+        return [Record(self.identity, self.names, self.design, fold) for fold in range(self.design.folds)]
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,15 @@ class Workers:
         self._scratch = Path(self._folder.name)
         context: Any = workers.Context()
         self._pool = ProcessPool(count, initializer=workers.prepare, context=context)
+        self._unfinished: set[Future[Outcome]] = set()
 
     def submit(self, job: Job, data: bytes, timeout: float | None) -> "Future[Outcome]":
         path = self._scratch / job.blank.identity.data
         if not path.exists():
             path.write_bytes(data)
         future: Future[Outcome] = self._pool.schedule(_work, [job, self._scratch], timeout=timeout)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
         return future
 
     def outcome(self, job: Job, future: "Future[Outcome]", timeout: float | None) -> Outcome:
@@ -41,6 +44,8 @@ class Workers:
         return job.failed(reason, f"{reason}\n{dump.read_text() if dump.exists() else ''}", seconds)
 
     def close(self) -> None:
+        for future in list(self._unfinished):
+            future.cancel()
         self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
         self._folder.cleanup()

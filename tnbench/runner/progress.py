@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from statistics import fmean
 
@@ -12,6 +12,10 @@ from tnbench.runner.work import Outcome
 
 LINE_EVERY = 15.0
 """Seconds between lines where stderr is no terminal."""
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
 
 
 class Estimate:
@@ -34,6 +38,11 @@ class Estimate:
             for group in self._groups(record):
                 self._seconds[group].append(record.seconds)
 
+    def fold_seconds(self, blank: Record) -> float | None:
+        """None if this model has no record on this task."""
+        known = [self._seconds[group] for group in self._groups(blank)[:-1] if group in self._seconds]
+        return fmean(known[0]) if known else None
+
     def finish(self, record: Record) -> None:
         self._pending[self._groups(record)] -= 1
         self._learn(record)
@@ -43,12 +52,12 @@ class Estimate:
             return "unknown"
         means = {group: fmean(seconds) for group, seconds in self._seconds.items()}
         total = sum(n * next(means[g] for g in groups if g in means) for groups, n in self._pending.items())
-        return str(timedelta(seconds=round(total / self._workers)))
+        return clock(total / self._workers)
 
 
-def track(outcomes: Iterable[Outcome], pending: Sequence[Record], estimate: Estimate) -> Iterator[Outcome]:
+def track(outcomes: Iterable[Outcome], total: int, estimate: Estimate) -> Iterator[Outcome]:
     if sys.stderr.isatty():
-        yield from _with_bar(outcomes, len(pending), estimate)
+        yield from _with_bar(outcomes, total, estimate)
         return
     last = time.monotonic()
     for done, outcome in enumerate(outcomes, 1):
@@ -56,7 +65,7 @@ def track(outcomes: Iterable[Outcome], pending: Sequence[Record], estimate: Esti
         estimate.finish(outcome.record)
         if time.monotonic() - last > LINE_EVERY:
             last = time.monotonic()
-            print(f"{done}/{len(pending)} folds, time left {estimate}", file=sys.stderr)
+            print(f"{done}/{total} folds, time left {estimate}", file=sys.stderr)
 
 
 def _with_bar(outcomes: Iterable[Outcome], total: int, estimate: Estimate) -> Iterator[Outcome]:

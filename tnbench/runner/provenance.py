@@ -35,6 +35,12 @@ def _commit() -> str | None:
 
 
 def _cpu() -> str:
+    """With its generation and widest vectors, since a virtual machine's name for it can be as vague as a brand."""
     info = Path("/proc/cpuinfo")
-    name = re.search(r"^model name\s*: (.*)", info.read_text(), re.MULTILINE) if info.exists() else None
-    return name[1] if name else platform.processor()
+    facts = dict(re.findall(r"^([\w ]+?)\s*: (.*)", info.read_text() if info.exists() else "", re.MULTILINE))
+    if "cpu family" not in facts:
+        return platform.processor()
+    vectors = [name for name in ("avx512f", "avx2") if name in facts["flags"].split()][:1]
+    return ", ".join(
+        [facts["model name"], f"family {facts['cpu family']}", f"model {facts['model']}", *vectors]
+    )

@@ -14,10 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from tnbench.choices import choose
 from tnbench.context import JobContext, entered
 from tnbench.errors import Unsuitable
 from tnbench.records import Record
-from tnbench.runner import provenance, tuning
+from tnbench.registry import Kind
+from tnbench.runner import provenance, tuning, workers
 from tnbench.runner.workers import THREADS
 
 
@@ -26,9 +28,10 @@ class Job:
     blank: Record
     payload: bytes
     """The pickled task, model and search space. They are opened inside the guard, as importing may fail."""
-    marks: tuple[str, ...] = ()
     device: str = "auto"
     journal: Path | None = None
+    remote: bool = False
+    """Whether it runs on another installation than the one that made its key."""
 
     def failed(self, reason: str, details: str = "", seconds: float = 0.0) -> "Outcome":
         return Outcome(
@@ -45,7 +48,7 @@ def work(job: Job, data: bytes, scratch: Path | None) -> Outcome:
     """Every job unpickles the data set anew, so no model can change what a later one is handed."""
     start = time.perf_counter()
     try:
-        with entered(JobContext(job.blank.identity.seed, job.device, scratch)) as context:
+        with entered(JobContext(job.blank.identity.seed, job.device, scratch, workers.number())) as context:
             record = _evaluate(job, data, context)
         record.to_line()  # a score that JSON cannot hold fails its own job
         return Outcome(record)
@@ -59,6 +62,8 @@ def work(job: Job, data: bytes, scratch: Path | None) -> Outcome:
 def _evaluate(job: Job, data: bytes, context: JobContext) -> Record:
     blank, seed = job.blank, job.blank.identity.seed
     task, model, space = pickle.loads(job.payload)
+    if job.remote:
+        _check_installation(job, task, model)
     fold = task.fold(pickle.loads(data), blank.fold, seed)
 
     def rng() -> np.random.Generator:
@@ -77,12 +82,25 @@ def _evaluate(job: Job, data: bytes, context: JobContext) -> Record:
     date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return dataclasses.replace(
         blank,
-        scores=dataclasses.replace(scores, marks=[*scores.marks, *job.marks]),
+        scores=scores,
         split=fold.digest,
         seconds=seconds,
         tuned=tuned,
         provenance={**provenance.machine(), "date": date, "threads": THREADS, "fit": context.facts},
     )
+
+
+def _check_installation(job: Job, task: object, model: object) -> None:
+    """Classes from files and notebooks travel with the job. Installed ones must be those that the key names."""
+    identity = job.blank.identity
+    parts: list[tuple[Kind, object, dict[str, Any]]] = [
+        ("tasks", task, identity.task),
+        ("models", model, identity.model),
+    ]
+    for kind, instance, expected in parts:
+        found = choose(kind, instance)
+        if found.distribution is not None and found.identity() != expected:
+            raise RuntimeError(f"this worker has another version of {expected['name']} than the client")
 
 
 def _seed_globals(seed: int) -> None:

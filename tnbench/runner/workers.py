@@ -1,6 +1,7 @@
 """How a worker process starts. Nothing here imports numpy: the thread counts must be set first."""
 
 import ctypes
+import itertools
 import multiprocessing
 import os
 import signal
@@ -26,7 +27,10 @@ _PR_SET_PDEATHSIG = 1
 
 
 class _Process(SpawnProcess):
+    _started = itertools.count()
+
     def start(self) -> None:
+        self.number = next(self._started)
         # Spawning would run the user's script again in each worker. Its classes travel by value instead.
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
@@ -37,6 +41,11 @@ class _Process(SpawnProcess):
 
 class Context(SpawnContext):
     Process = _Process
+
+
+def number() -> int:
+    """Counts the workers in the order that they started, so that they can take different GPUs."""
+    return getattr(multiprocessing.current_process(), "number", 0)
 
 
 def prepare() -> None:

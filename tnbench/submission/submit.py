@@ -95,11 +95,8 @@ def _add(rows: Sequence[Row], folder: Path, source: str | None) -> Iterator[Outc
 
 def _prepared(row: Row, install: list[str]) -> Row:
     """With its plugins, one spelling of its names, and the current footnote on how the defaults were chosen."""
-    extra, shaped = {"install": install} if install else {}, [SHAPED_DEFAULTS] * defaults_were_shaped(row)
-    records = []
-    for record in row.records:
-        scores = replace(
-            record.scores, marks=[m for m in record.scores.marks if m != SHAPED_DEFAULTS] + shaped
-        )
-        records.append(replace(record, names=row.names, scores=scores, provenance=record.provenance | extra))
-    return replace(row, records=tuple(records))
+    extra, shaped = {"install": install} if install else {}, defaults_were_shaped(row)
+    records = [
+        replace(record, names=row.names, provenance=record.provenance | extra) for record in row.records
+    ]
+    return replace(row, records=tuple(record.marked(SHAPED_DEFAULTS, shaped) for record in records))
