@@ -39,6 +39,7 @@ def oracle(encoder, walks, attributes, gumbel=None, sparsity=1e-3, gamma=0.5):
         factors = torch.stack(
             [encoder.attributes(encoder.dropout(attributes[step])), walks[step] @ topology], dim=1
         )
+        factors = encoder.dropout(factors)
         flat = factors.flatten(1)[:, None].expand(-1, slots, -1)
         if cell.routing == "all":
             z = torch.ones_like(memory[..., :1])
@@ -67,5 +68,5 @@ def oracle(encoder, walks, attributes, gumbel=None, sparsity=1e-3, gamma=0.5):
     return torch.stack(embeddings), penalty
 
 
-def gumbel_noise(*shape, dtype=torch.float32):
-    return -torch.empty(*shape, 2, dtype=dtype).exponential_().log()  # Eq. 3
+def gumbel_noise(*shape, **options):
+    return -torch.empty(*shape, 2, **options).exponential_().log()  # Eq. 3
