@@ -1,0 +1,106 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.runner.helpers import DIAL, GUESS, RUN, start, values
+from tnbench.choices import load_data
+from tnbench.records import Record, Store
+from tnbench.tasks.node_classification import NodeClassification
+
+
+def test_a_second_run_fits_only_what_is_missing(cli, cli_json):
+    first = cli_json(*RUN, "-m", GUESS, "--jobs", 1)
+    assert [(row["status"], row["folds"], row["model"]) for row in first] == [("ok", 10, GUESS)]
+    files = sorted(Path("results").glob("*.jsonl"))
+    files[3].unlink()
+    stamps = [file.stat().st_mtime_ns for file in files if file.exists()]
+    second = cli(*RUN, "-m", GUESS, "--format", "json")
+    assert "1 folds to fit" in second.stderr
+    assert values(json.loads(second.stdout)) == values(first)
+    assert [file.stat().st_mtime_ns for file in files if file != files[3]] == stamps
+    assert "0 folds to fit" in cli(*RUN, "-m", f"{GUESS}:pause=0").stderr  # the default, spelt out
+    for other in (["-m", f"{GUESS}:pause=0.001"], ["-m", GUESS, "--seed", 1], ["-m", GUESS, "--tune", 2]):
+        assert cli_json(*RUN, *other, "--dry-run")[0]["done"] == 0
+
+
+def test_scores_do_not_depend_on_workers_order_or_shards(cli, cli_json):
+    models = ["-m", GUESS, "-m", "gcn:epochs=3"]
+    alone = values(cli_json(*RUN, *models, "--jobs", 1, "--results", "one"))
+    assert values(cli_json(*RUN, *models[2:], *models[:2], "--jobs", 2, "--results", "two")) == alone
+    for shard in (1, 2):
+        cli(*RUN, "-m", GUESS, "--jobs", 1, "--shard", f"{shard}/2", "--results", f"merged/{shard}")
+        assert len(Store(Path(f"merged/{shard}")).read()) == 5
+    assert values(cli_json("leaderboard", "--results", "merged")) == {GUESS: alone[GUESS]}
+
+
+def test_two_runs_share_a_results_folder_and_a_cache(cli_json, monkeypatch, tmp_path):
+    monkeypatch.setenv("TNBENCH_CACHE", str(tmp_path / "cache"))
+    runs = [start(*RUN, "-m", f"{GUESS}:pause=0.03", "-m", own, "--jobs", 1) for own in ("majority", GUESS)]
+    outputs = [run.communicate() for run in runs]
+    assert [run.returncode for run in runs] == [0, 0]
+    assert not any("warning" in errors for _, errors in outputs)
+    assert values(cli_json("leaderboard")) == values(row for out, _ in outputs for row in json.loads(out))
+
+
+def test_a_dry_run_fits_nothing_and_estimates_from_the_records(cli, cli_json):
+    slow = f"{GUESS}:pause=0.1"
+    assert cli_json(*RUN, "-m", slow, "--dry-run")[0]["seconds"] is None
+    assert not Path("results").exists()
+    cli(*RUN, "-m", slow, "--shard", "1/5", "--jobs", 1)
+    [line] = cli_json(*RUN, "-m", slow, "--dry-run")
+    [row] = cli_json("leaderboard")
+    assert (line["done"], line["folds"]) == (2, 10)
+    assert line["seconds"] == pytest.approx(8 * row["seconds"], abs=0.1)
+    assert "2/10" in cli(*RUN, "-m", slow, "--dry-run").stdout
+
+
+def test_names_never_lead_outside_the_results_folder(cli_json, tmp_path):
+    name = f"{GUESS}:name=../../a b/.c"
+    assert cli_json(*RUN, "-m", name, "--jobs", 1, "--results", "deep/er/results")[0]["model"] == name
+    assert {file.parent for file in tmp_path.rglob("*") if file.is_file()} == {tmp_path / "deep/er/results"}
+
+
+def test_a_record_is_one_line_of_sorted_json_that_reads_back(cli):
+    cli(*RUN, "-m", "majority", "--shard", "1/10")
+    [line] = [file.read_text() for file in Path("results").glob("*.jsonl")]
+    assert line == json.dumps(json.loads(line), sort_keys=True) + "\n" == Record.from_line(line).to_line()
+
+
+TUNE = (
+    "run",
+    "-t",
+    "node-classification",
+    "-d",
+    "planted:nodes=400",
+    "--tune",
+    8,
+    "--shard",
+    "1/10",
+    "-m",
+    DIAL,
+)
+
+
+def test_tuning_sees_no_test_node_and_resumes_where_it_stopped(cli):
+    cli(*TUNE, "--results", "unbroken")
+    [record] = Store(Path("unbroken")).read().values()
+    fits = [line.split() for line in Path("fits").read_text().splitlines()]
+    test = NodeClassification().fold(load_data("planted:nodes=400").dataset, record.fold, 0).test.nodes
+    assert [bool(set(map(int, fit[1:])) & set(test)) for fit in fits] == [False] * 8 + [True]
+    nearest = min(abs(float(fit[0]) - 0.7) for fit in fits)
+    assert abs(record.tuned["setting"] - 0.7) == pytest.approx(nearest, abs=0.03)
+    assert float(fits[-1][0]) == record.tuned["setting"]
+
+    Path("fits").unlink()
+    Path("stop-after").write_text("6")
+    cli(*TUNE, status=1)
+    cli(*TUNE)
+    [resumed] = Store(Path("results")).read().values()
+    assert (resumed.tuned, resumed.scores) == (record.tuned, record.scores)
+    assert [line.split() for line in Path("fits").read_text().splitlines()] == fits
+
+
+def test_tuning_leaves_alone_what_the_user_set(cli):
+    cli(*TUNE[:-1], f"{DIAL}:setting=0.2")
+    assert [line.split()[0] for line in Path("fits").read_text().splitlines()] == ["0.2"]
