@@ -17,7 +17,10 @@ def node_index(*ids: Iterable[Any]) -> "pd.Index[Any]":
     Publishers number nodes by class or by arrival, and a position must tell a model neither.
     """
     distinct = set().union(*ids)
-    return pd.Index(sorted(distinct, key=lambda name: hashlib.sha256(str(name).encode()).digest()))
+    nodes: pd.Index[Any] = pd.Index(
+        sorted(distinct, key=lambda name: hashlib.sha256(str(name).encode()).digest())
+    )
+    return nodes
 
 
 def network_of(

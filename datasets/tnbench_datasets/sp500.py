@@ -56,7 +56,7 @@ class SP500:
 
     def _strongest(self, series: Floats) -> Sparse:
         # Rounded, so that the data's digest does not move with the last bits of a matrix product.
-        correlations = np.corrcoef(series).round(6)
+        correlations = np.round(np.asarray(np.corrcoef(series)), 6)
         np.fill_diagonal(correlations, 0)
         weaker = np.argsort(-correlations, axis=1, kind="stable")[:, self.neighbours :]
         np.put_along_axis(correlations, weaker, 0, axis=1)

@@ -4,6 +4,7 @@ Both papers decode dense rows. Here the decoder's last layer is linear, so the e
 exactly from a Gram matrix and the row's links, and nothing is nodes x nodes. Links count by presence.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -51,12 +52,12 @@ def _load(module: nn.Module, weights: dict[str, Floats]) -> None:
     module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
 
-@torch.enable_grad()  # type: ignore[no-untyped-call]
-def _minimise(module: nn.Module, loss: Any, passes: int) -> None:
+@torch.enable_grad()
+def _minimise(module: nn.Module, loss: Callable[[], Tensor], passes: int) -> None:
     optimiser = torch.optim.Adam(module.parameters(), _RATE, weight_decay=_L2, fused=True)
     for _ in range(passes):
         optimiser.zero_grad()
-        loss().backward()
+        torch.autograd.backward(loss())
         optimiser.step()
 
 
@@ -87,7 +88,7 @@ class DynGEM(_Autoencoding):
         settings: dict[str, Any] = {
             n: getattr(self, n) for n in ("hidden", "size", "alpha", "beta", "passes")
         }
-        return Frozen(Stepwise(advance, **settings), self.dropout)
+        return Frozen(Stepwise(advance, settings), self.dropout)
 
 
 def advance(
@@ -140,7 +141,7 @@ class RecurrentAutoencoder(Autoencoder):
 
     def forward(self, rows: SparseMatrix) -> Tensor:
         """From all steps' rows, stacked, to embeddings (steps, nodes, size)."""
-        codes = self.encode(rows).unflatten(0, (-1, len(self.inputs)))
+        codes = torch.unflatten(self.encode(rows), 0, (-1, len(self.inputs)))
         empty = self.encoder(torch.zeros_like(self.inputs[0])).expand(self.lookback - 1, *codes.shape[1:])
         padded = torch.cat([empty, codes])
         windows = torch.stack([padded[lag : lag + len(codes)] for lag in range(self.lookback)])

@@ -18,8 +18,9 @@ class DANE(LabelFree):
 
     Departures: each step's eigenproblems are solved anew, where the paper perturbs the last solution, because
     snapshots differ too much for that; the network is the sum of the snapshots so far, fading by `decay`;
-    degrees are regularised, since a snapshot has many components; each view's rows are scaled to unit length; similarities are (1 + cosine) / 2, which is
-    non-negative and of low rank; and each step is rotated onto the one before.
+    degrees are regularised, since a snapshot has many components; each view's rows are scaled to unit length;
+    similarities are (1 + cosine) / 2, which is non-negative and of low rank; and each step is rotated onto the
+    one before.
     """
 
     decay: Fraction = 0.8
@@ -27,7 +28,9 @@ class DANE(LabelFree):
     space: ClassVar[Space] = {**LabelFree.space, "decay": Range(0.0, 1.0)}
 
     def encoder(self, graph: Graph) -> nn.Module:
-        return Frozen(Stepwise(advance, attributes=True, size=self.size, decay=self.decay), self.dropout)
+        return Frozen(
+            Stepwise(advance, {"size": self.size, "decay": self.decay}, attributes=True), self.dropout
+        )
 
 
 def advance(state: State, snapshot: Sparse, seed: int, attributes: Floats, size: int, decay: float) -> State:

@@ -36,7 +36,9 @@ class Stepwise:
     With `attributes`, `advance` also gets the step's, under that name.
     """
 
-    def __init__(self, advance: Callable[..., State], attributes: bool = False, **settings: Any) -> None:
+    def __init__(
+        self, advance: Callable[..., State], settings: Mapping[str, Any], attributes: bool = False
+    ) -> None:
         self.advance, self.attributes, self.settings = advance, attributes, settings
         self.seed = current_job().seed
         self.states: dict[str, State] = {}

@@ -57,10 +57,10 @@ def _stream(rng: np.random.Generator) -> NDArray[np.uint64]:
 
 
 @numba.njit(cache=True, inline="always")
-def _bits(state: NDArray[np.uint64]) -> int:
+def _bits(state: NDArray[np.uint64]) -> np.int64:
     """The top 32 bits of Knuth's 64-bit congruential generator, which costs far less than a call to numpy's."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(state[0] >> np.uint64(32))  # type: ignore[no-any-return]
+    return np.int64(state[0] >> np.uint64(32))
 
 
 @numba.njit(cache=True)

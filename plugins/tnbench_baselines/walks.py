@@ -16,7 +16,7 @@ from tnbench_baselines.frozen import Frozen, State, Stepwise, aligned
 
 def advance(state: State, snapshot: Sparse, seed: int, **settings: Any) -> State:
     embedding = skipgram.embed(snapshot, seed, **settings)
-    linked = embedding.any(axis=1, keepdims=True)
+    linked = np.diff(snapshot.indptr)[:, None] > 0
     if linked.any():
         # Negative sampling gives all vectors a common direction, which says nothing and would steer the rotation.
         embedding = unit_rows(embedding - linked * embedding[linked[:, 0]].mean(axis=0))
@@ -47,7 +47,7 @@ class DeepWalk(LabelFree):
         settings: dict[str, Any] = {
             n: getattr(self, n) for n in ("size", "walks", "length", "window", "negatives")
         }
-        return Frozen(Stepwise(advance, **settings | self.biases()), self.dropout)
+        return Frozen(Stepwise(advance, settings | self.biases()), self.dropout)
 
 
 @dataclass(frozen=True, kw_only=True)

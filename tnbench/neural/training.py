@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -91,7 +91,7 @@ class Trainer:
         self.batches, self.updates = math.ceil(items / settings.batch_of(items)), 0
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.averages = [weight.detach().clone() for weight in self.weights]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [w for w in self.weights if w.ndim <= 1]},
         ]

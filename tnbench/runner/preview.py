@@ -37,7 +37,7 @@ def preview(plan: Plan, settings: Settings) -> tuple[list[dict[str, Any]], str]:
     summary = f"{len(todo)} folds to fit, {len(folds) - len(todo)} already done."
     if len(todo) > unknown:
         total = sum(line["seconds"] or 0 for line in lines) / min(settings.workers, len(todo))
-        summary += f" By the records at hand, {len(todo) - unknown} take about {clock(total)} on {settings.workers} workers."
+        summary += f" By the records at hand, {len(todo) - unknown} take about {clock(total)}."
     if unknown:
         summary += f" No record tells how long {unknown} take."
     lines += [
