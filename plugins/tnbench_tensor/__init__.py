@@ -6,6 +6,8 @@ from tnbench import Spec, hookimpl
 
 _STATIC = ("clustering", "edge-weights")
 _ALL = (*_STATIC, "link-prediction", "link-forecasting")
+_TUNED_ON = ("workplace", "travian")
+_SHAPED_GROWTH = ("aminer", "high-school", "world-trade", "pubmed-core", "dblp10")
 
 
 def _spec(name: str, cls: str, summary: str, tasks: tuple[str, ...] = _ALL, default: bool = False) -> Spec:
@@ -15,7 +17,7 @@ def _spec(name: str, cls: str, summary: str, tasks: tuple[str, ...] = _ALL, defa
         summary,
         tasks,
         citation="Foti 2011",
-        tuned_on=("workplace", "travian"),
+        tuned_on=_TUNED_ON + _SHAPED_GROWTH * (name in ("pptf", "nmf")),
         default=default,
     )
 

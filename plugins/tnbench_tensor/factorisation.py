@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Count, Floats, Fraction, Ints, Network, NonNegative, Sparse, Unsuitable, current_job
+from tnbench import Count, Floats, Fraction, Ints, Network, NonNegative, Sparse, Unsuitable
 from tnbench_tensor import starts
 from tnbench_tensor.cells import Factors
 from tnbench_tensor.fitting import Fit, Solver, converge
@@ -47,10 +47,12 @@ class Factorisation(ABC):
     def scale_for(self, network: Network, weights: Floats) -> Scale:
         """How to bring link weights to the model's own scale."""
 
-    def prepared(self, tensor: Tensor, counts: bool) -> Tensor:
+    def prepared(self, network: Network, tensor: Tensor) -> Tensor:
         """The tensor to cluster, in a unit that the priors suit."""
         values = tensor.seen.values
-        return tensor.holding((values if counts else values / values.mean()).astype(np.float32))
+        return (
+            tensor if network.counts and self.weighting == "raw" else tensor.holding(values / values.mean())
+        )
 
     @property
     def backgrounds(self) -> int:
@@ -71,23 +73,22 @@ class Factorisation(ABC):
     def fit_clusters(self, network: Network, k: int, rng: Generator) -> FactorMemberships:
         tensor = require_links(Tensor.of(network, self.snapshots(network), NO_CELLS))
         tensor = tensor.holding(tensor.seen.values.astype(np.float32))
-        scaled = self.prepared(tensor, network.counts and self.weighting == "raw")
-
-        rank = self.rank or (RANK_TO_PRUNE if self.prunes else k)
-        fit = self._best(lambda: self.solver_for(scaled, self._start(scaled, rank, rng), rng, plain=False))
-        readout = Readout(tensor, positive_parts(fit.factors), rank)
-        if self.prunes:
-            readout = readout.pruned()
+        fit, readout = self.clustered(tensor, self.prepared(network, tensor), k, rng)
+        fit.record()
         fields = {"used_k": not self.prunes, "objective": fit.objective, "signatures": readout.signatures()}
         return self.read(network, readout, fields)
 
+    def clustered(self, tensor: Tensor, prepared: Tensor, k: int, rng: Generator) -> tuple[Fit, Readout]:
+        rank = self.rank or (RANK_TO_PRUNE if self.prunes else k)
+        fit = self._best(
+            lambda: self.solver_for(prepared, self._start(prepared, rank, rng), rng, plain=False)
+        )
+        readout = Readout(tensor, positive_parts(fit.factors), rank)
+        return fit, readout.pruned() if self.prunes else readout
+
     def _best(self, solver: Callable[[], Solver]) -> Fit:
         fits = (converge(solver(), self.sweeps, self.tolerance) for _ in range(self.restarts))
-        fit = min(fits, key=lambda fit: fit.objective[-1])
-        current_job().facts.update(
-            objective=fit.objective[-1], sweeps=len(fit.objective), converged=fit.converged
-        )
-        return fit
+        return min(fits, key=lambda fit: fit.objective[-1])
 
     def _start(self, tensor: Tensor, rank: int, rng: Generator) -> Factors:
         draw = starts.spectral_shares if self.start == "spectral" else starts.random_shares
@@ -110,9 +111,11 @@ class Factorisation(ABC):
 
     def fit_plain(self, tensor: Tensor, rng: Generator, counts: bool = False) -> Fit:
         rank = self.rank or DEFAULT_RANK
-        return self._best(
+        fit = self._best(
             lambda: self.solver_for(tensor, starts.plain(tensor, rank, rng), rng, plain=True, counts=counts)
         )
+        fit.record()
+        return fit
 
     def changed(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) != getattr(type(self), name)]

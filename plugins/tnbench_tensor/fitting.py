@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from tnbench import current_job
 from tnbench_tensor.cells import Factors
 
 PATIENCE = 3
@@ -24,6 +25,11 @@ class Fit:
     objective: list[float]
     """One value for each sweep."""
     converged: bool
+
+    def record(self) -> None:
+        current_job().facts.update(
+            objective=self.objective[-1], sweeps=len(self.objective), converged=self.converged
+        )
 
 
 def converge(solver: Solver, sweeps: int, tolerance: float) -> Fit:

@@ -10,7 +10,7 @@ from tnbench_tensor.exposure import FLOOR
 from tnbench_tensor.tensor import Tensor
 
 LEAST_SHARE = 0.02
-"""A component that explains less than this share of an average one's weight has been switched off."""
+"""A component that explains less than this share of an equal part of the weight has been switched off."""
 FALLBACK = 1e-6
 """The weight of what decides only where the evidence proper is silent."""
 
@@ -61,7 +61,8 @@ class Readout:
 
     def pruned(self) -> "Readout":
         masses = column_sums(self.explained(self.tensor))
-        dead = np.flatnonzero(masses < LEAST_SHARE * masses.mean())
+        least = LEAST_SHARE * 2 * self.tensor.seen.values.sum() / self.clusters  # a link has two ends
+        dead = np.flatnonzero(masses < min(least, masses.max()))
         factors = [np.delete(factor, dead, axis=1) for factor in self.factors]
         return Readout(self.tensor, factors, self.clusters - len(dead))
 

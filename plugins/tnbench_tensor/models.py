@@ -18,11 +18,12 @@ from tnbench_tensor.cells import Cells, Factors
 from tnbench_tensor.descent import Descent
 from tnbench_tensor.exposure import Exposure
 from tnbench_tensor.factorisation import Factorisation
-from tnbench_tensor.fitting import Solver
+from tnbench_tensor.fitting import Fit, Solver
 from tnbench_tensor.gaussian import Gaussian, GaussianPrior
 from tnbench_tensor.links import LinkFactorisation
 from tnbench_tensor.memberships import FactorMemberships, Readout, UncertainMemberships
 from tnbench_tensor.poisson import Poisson, PoissonPrior
+from tnbench_tensor.starts import spectral_shares
 from tnbench_tensor.tensor import Tensor
 from tnbench_tensor.weights import Scale
 
@@ -68,7 +69,7 @@ class Nptf(PointEstimate, LinkFactorisation):
         offset = min(weights.min(), 0) if self.nonnegative else weights.mean()
         return Scale(weights.min(), weights.max(), offset, weights.std() or 1.0)
 
-    def prepared(self, tensor: Tensor, counts: bool) -> Tensor:
+    def prepared(self, network: Network, tensor: Tensor) -> Tensor:
         values = tensor.seen.values
         for mode in (0, 1) if self.degrees else ():
             degrees = tensor.degrees(mode)
@@ -91,11 +92,12 @@ class PoissonFactorisation(PointEstimate):
     smoothing: Positive = 1.0
     relevance: bool = False
     a: Positive = 5.0
-    b: Positive = 0.1
+    b: Positive = 0.05
     background: bool = True
     exclusivity: NonNegative = 0.3
+    grow: bool = True
 
-    clustering_only = (*PointEstimate.clustering_only, "background", "exclusivity")
+    clustering_only = (*PointEstimate.clustering_only, "background", "exclusivity", "grow")
     space: ClassVar[Space] = {
         "penalty": Range(0.1, 100.0, log=True),
         "smoothing": Range(0.1, 100.0, log=True),
@@ -105,6 +107,26 @@ class PoissonFactorisation(PointEstimate):
         self.require(self.solver == "sgd", "solver=sgd", "learning_rate")
         self.require(self.relevance, "relevance=true", "a", "b")
         self.require(not self.relevance, "relevance=false", "penalty")
+        self.require(not self.relevance and self.rank is None, "rank=none and relevance=false", "grow")
+        if self.relevance:  # b takes the place of the penalty
+            kept = {name: values for name, values in self.space.items() if name != "penalty"}
+            vars(self)["space"] = {**kept, "b": Range(0.01, 1.0, log=True)}
+
+    def clustered(self, tensor: Tensor, prepared: Tensor, k: int, rng: Generator) -> tuple[Fit, Readout]:
+        """k components for more than k communities join unrelated ones, which is worse than keeping them apart.
+
+        So more are kept if relevance determination finds more, and they have the higher modularity.
+        """
+        fit, readout = super().clustered(tensor, prepared, k, rng)
+        if not self.grow or self.rank or self.relevance:
+            return fit, readout
+        reached = tensor.modularity(readout.explained(tensor))
+        if tensor.modularity(spectral_shares(tensor, 2 * k, rng)) <= reached:
+            return fit, readout  # the second fit's start says that it is not worth its time
+        wider = dataclasses.replace(self, rank=2 * k, relevance=True, penalty=type(self).penalty)
+        refit, finer = wider.clustered(tensor, prepared, k, rng)
+        better = finer.clusters > k and tensor.modularity(finer.explained(tensor)) > reached
+        return (refit, finer) if better else (fit, readout)
 
     @property
     def backgrounds(self) -> int:
@@ -203,7 +225,7 @@ class PptfBayes(LinkFactorisation):
 
     def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
         """A node's Gamma posteriors, normalised, are nearly a Dirichlet distribution."""
-        tensor = self.prepared(readout.tensor, network.counts and self.weighting == "raw")
+        tensor = self.prepared(network, readout.tensor)
         copies = 1 if network.directed or network.bipartite else 2
         evidence = readout.explained(tensor) / copies + self.shape
         totals = evidence.sum(axis=1, keepdims=True)

@@ -59,6 +59,18 @@ class Tensor:
         total = self.margin(0, 1).astype(np.float64)
         return total if self.bipartite else total + total.T
 
+    def modularity(self, shares: Floats) -> float:
+        """Of the summed network, with each node in the cluster of its largest share."""
+        links = self.total.tocoo()
+        sources, targets = (
+            side.argmax(axis=1)[ends] for side, ends in zip(self.by_side(shares), links.coords, strict=True)
+        )
+        weights = links.data / links.data.sum()
+        by_chance = np.bincount(sources, weights, shares.shape[1]) @ np.bincount(
+            targets, weights, shares.shape[1]
+        )
+        return float(weights @ (sources == targets) - by_chance)
+
     def by_node(self, sources: Floats, targets: Floats) -> Floats:
         """One row for each of the network's nodes."""
         return np.concatenate([sources, targets]) if self.bipartite else sources + targets
