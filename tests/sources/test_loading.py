@@ -163,3 +163,15 @@ def test_a_run_recomputes_after_an_edit_and_keeps_prints_off_stdout(cli_json, tm
         return row["metrics"]["mae"]["mean"]
 
     assert error(900) - error(800) == pytest.approx(100)
+
+
+def test_numba_compiles_again_after_an_edit_to_what_it_inlined(tmp_path):
+    kernel = (
+        "import numba\nfrom helper import X\n@numba.njit(cache=True)\ndef f(): return X\nclass Mine: f = f"
+    )
+    (tmp_path / "mine.py").write_text(kernel)
+    for number in (1, 2):
+        (tmp_path / "helper.py").write_text(f"X = {number}")
+        cls = sources.load_class(f"{tmp_path}/mine.py:Mine")
+        sources.digest_of(cls)
+        assert cls.f() == number

@@ -50,7 +50,7 @@ def embeddings(values: Floats, groups: dict[str, Ints]) -> Figure:
 
 def _limits(means: Sequence[Floats]) -> dict[str, Any]:
     """One scale for all panels, so that they can be compared."""
-    return {"vmin": min(0, np.min(means)), "vmax": max(np.max(means), 1e-9)}
+    return {"vmin": min(0, np.min(means)), "vmax": max(0, np.max(means)) or 1}
 
 
 def _ticks(names: Sequence[object]) -> tuple[range, list[str]]:

@@ -1,5 +1,6 @@
 """Code that has no release: loading it from a file, and noticing when it changes."""
 
+import glob
 import importlib.util
 from contextlib import suppress
 from importlib.metadata import Distribution
@@ -40,12 +41,24 @@ def digest_of(cls: type) -> str:
     for file in loaded.values():
         reached |= imported_by(file.text)
     others = local_files(reached, known=loaded, own=cls.__module__ if isinstance(shape, str) else "")
-    for file in others.values():
-        # Python trusts bytecode by the source's size and its time in whole seconds, which an edit can keep.
-        with suppress(OSError):
-            Path(importlib.util.cache_from_source(file.path)).unlink()
+    _drop_compiled([Path(file.path) for file in [*loaded.values(), *others.values()]])
     texts = sorted(file.digest for file in loaded.values()), {name: f.digest for name, f in others.items()}
     return hashing.digest(shape, texts, _inherited_revisions(cls))
+
+
+def _drop_compiled(paths: list[Path]) -> None:
+    """Removes the caches from which a worker could run older code than was digested.
+
+    Python trusts bytecode by the source's size and its time in whole seconds, which an edit can keep. Numba
+    trusts a cached function by its own file alone, though it inlines those of other files.
+    """
+    edited = max((path.stat().st_mtime for path in paths if path.exists()), default=0)
+    for path in paths:
+        with suppress(OSError):  # a folder that is read-only
+            Path(importlib.util.cache_from_source(path)).unlink(missing_ok=True)
+            for index in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.nbi"):
+                if index.stat().st_mtime <= edited:
+                    index.unlink()
 
 
 def _inherited_revisions(cls: type) -> dict[str, int]:
