@@ -15,7 +15,16 @@ from tnbench.network import Network
 from tnbench.scores import Design, Metric, Scores
 from tnbench.tasks import ranking
 from tnbench.tasks.metrics import auc, average_precision
-from tnbench.tasks.negatives import as_pairs, choose, labelled_steps, link_keys, mixed, non_links, salted
+from tnbench.tasks.negatives import (
+    as_pairs,
+    choose,
+    labelled_steps,
+    link_keys,
+    mixed,
+    non_links,
+    salted,
+    union,
+)
 from tnbench.tasks.splits import FOLDS
 
 METRICS = tuple(map(Metric, ["mrr", "hits@10", "auc", "ap", "auc_historical", "auc_new"]))
@@ -75,8 +84,8 @@ class ForecastFold:
     def contests(self) -> dict[str, tuple[Ints, Ints]]:
         """For each kind of AUC, the keys of its links and of its non-links."""
         network, links = self.network, self.links
-        seen = np.unique(np.concatenate([link_keys(network, step) for step in range(self.step)]))
-        lapsed, new = np.setdiff1d(seen, links, True), np.setdiff1d(links, seen, True)
+        seen = union(link_keys(network, step) for step in range(self.step))
+        lapsed, new = (np.setdiff1d(a, b, assume_unique=True) for a, b in [(seen, links), (links, seen)])
         ever = np.concatenate([seen, new])
         return {
             "auc": (links, non_links(network, links, len(links), self.salt)),
@@ -117,7 +126,7 @@ class ForecastFold:
         # Rows come first: a model that had seen the pairs below would know where in a row to look.
         ranks = ranking.rank(predict, past, network.snapshots[-1], as_pairs(network, self.ranked), self.salt)
         # Each pair is asked once, in one shuffled list: a link would stand out by coming back in every contest.
-        keys = np.unique(np.concatenate([side for sides in self.contests.values() for side in sides]))
+        keys = union(side for sides in self.contests.values() for side in sides)
         order, answers = hashing.shuffled(("order", self.salt), keys), np.empty(len(keys))
         answers[order] = ranking.ask(predict, past, as_pairs(network, keys[order]))
 

@@ -24,6 +24,11 @@ def as_pairs(network: Network, keys: Ints) -> Ints:
     return np.column_stack(np.divmod(keys, network.nodes))
 
 
+def union(parts: Iterable[Ints]) -> Ints:
+    """The distinct keys, sorted. Asking for counts makes numpy sort them, many times faster than it hashes."""
+    return np.unique(np.concatenate(list(parts)), return_counts=True)[0]
+
+
 def salted(seed: int, step: int, links: Ints) -> str:
     """A salt that takes the step's links to compute, so that knowing the seed tells no negative from a link."""
     return hashing.digest(seed, step, links)
