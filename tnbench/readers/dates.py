@@ -92,9 +92,11 @@ def _plain_day(text: str) -> float:
         return _day(found[1], found[2], found[3] or "1")
     if found := re.fullmatch(r"(\d\d?)[-/](\d{4})", text):
         return _day(found[2], found[1], "1")
+    if found := re.fullmatch(r"(\d{4})[- ]?[Qq]([1-4])", text):
+        return _day(found[1], str(3 * int(found[2]) - 2), "1")
     with suppress(ValueError):
         return (date.fromisoformat(text) - _EPOCH).days  # also weeks, as in 2024-W05
-    if re.search(r"[a-z]{3}|q", text, re.IGNORECASE) and re.search(r"\d{4}|\d\W*[a-zA-Z]+\W*\d\d", text):
+    if re.search(r"[a-z]{3}", text, re.IGNORECASE) and re.search(r"\d{4}|\d\W*[a-zA-Z]+\W*\d\d", text):
         import pandas as pd
 
         with suppress(ValueError, OverflowError, NotImplementedError):

@@ -65,7 +65,7 @@ def _numeric(table: Table, column: int, values: Floats) -> Times:
     whole = bool((np.floor(values) == values).all())
     if whole and (days := _compact_dates(values, low, high)) is not None:
         return Times(days, "dates", "dates without separators")
-    typical = np.median(values) if high >= UNIX[0] and high > 2 * low else low
+    typical = np.median(values) if high >= UNIX[0] and high / 2 > low else low
     for name, unit in UNITS.items():
         # The median decides, so that a stray 0 cannot turn milliseconds into seconds.
         if typical >= UNIX[0] * unit and max(high, -low) < UNIX[1] * unit:
