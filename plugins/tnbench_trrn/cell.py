@@ -33,6 +33,10 @@ def straight_through(hard: Tensor, soft: Tensor) -> Tensor:
     return hard.to(soft.dtype) + (soft - soft.detach())
 
 
+def _draw(layer: nn.Linear, gain: float) -> None:
+    nn.init.normal_(layer.weight, std=gain / math.sqrt(layer.in_features))
+
+
 class Cell(nn.Module):
     def __init__(self, size: int, heads: int, routing: Routing) -> None:
         super().__init__()
@@ -41,11 +45,26 @@ class Cell(nn.Module):
             self.summary = nn.Linear(FACTORS * size, size, bias=False)
             self.policy_hidden = nn.Linear(2 * size, size)
             self.policy_output = nn.Linear(size, 2)
+            # Logits start larger than the routers' noise. Otherwise only the noise would ever open a router, and
+            # evaluation, which has none, would use no memory's attention.
+            for layer, gain in [(self.summary, 1.0), (self.policy_hidden, 1.4), (self.policy_output, 4.0)]:
+                _draw(layer, gain)
+            self.policy_output.bias.data = torch.tensor([0.0, 1.0])
         self.query, self.key, self.value = (nn.Linear(size, heads * size, bias=False) for _ in range(3))
         self.merge = nn.Linear(heads * size, size, bias=False)
         self.candidate_hidden, self.candidate_output = nn.Linear(size, size), nn.Linear(size, size)
         self.norm = nn.LayerNorm(size)
         self.gates = nn.Linear((1 + FACTORS) * size, 3 * size)
+        # At torch's smaller scale the attention fades before it is of use, and the routers then close for good.
+        for layer in (
+            self.query,
+            self.key,
+            self.value,
+            self.merge,
+            self.candidate_hidden,
+            self.candidate_output,
+        ):
+            _draw(layer, 1.0)
 
     @torch.no_grad()
     def spread_time_scales(self, steps: int) -> None:

@@ -61,6 +61,8 @@ class Encoder(nn.Module):
         self.attributes = nn.Linear(graph.features.shape[-1], shape.size)
         self.topology = nn.Parameter(torch.zeros(graph.nodes, shape.size))
         self.cell = Cell(shape.size, shape.heads, routing)
+        names = [f"memory {number + 1}" for number in range(shape.memories)]
+        self.ticks = {"activations": names, "attention": [*names, "attributes", "topology"]}
         # Equal memories would stay equal for ever without the routers' noise.
         self.register_buffer("first", torch.eye(shape.size, shape.memories), persistent=False)
         origin = None

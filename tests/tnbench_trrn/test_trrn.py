@@ -63,6 +63,13 @@ def test_ablations_activate_a_fixed_number_of_memories(name, active):
     torch.testing.assert_close(seen["attention"].sum(dim=3), torch.ones(8, 20, 4))
 
 
+def test_a_trained_model_opens_some_routers_and_not_all():
+    fold = NodeClassification().fold(planted(nodes=200, signal="both"), 0, 0)
+    model = choose("models", "trrn:epochs=25").instance
+    fitted = model.fit_nodes(fold.network, fold.train, fold.valid, np.random.default_rng(0))
+    assert 0.05 < fitted.encoder.inspect(fitted.graph, torch.arange(200))["activations"].mean() < 0.95
+
+
 def test_it_solves_a_problem_whose_only_signal_is_the_order_in_time():
     data = planted(nodes=500, steps=5, groups=2, signal="order", noise=0.3)
     # The control has the same attributes at each node, in a random order.
