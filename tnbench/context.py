@@ -1,5 +1,6 @@
 """What a model may know about the job that it runs in."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -54,5 +55,7 @@ def shared(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     scratch = current_job().scratch
     if scratch is None:
         return function(*args, **kwargs)
-    key = hashing.digest(function.__module__, function.__qualname__, args, kwargs)
+    # Two models' folders may each have a module of one name.
+    source = function.__module__, inspect.getfile(inspect.unwrap(function))
+    key = hashing.digest(source, function.__qualname__, args, kwargs)
     return cached(scratch / key, lambda: function(*args, **kwargs))

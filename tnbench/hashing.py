@@ -37,7 +37,7 @@ def mix(salt: object, *ids: ArrayLike) -> NDArray[np.uint64]:
     """64 well-mixed bits (SplitMix64) for each item. `salt` is any JSON value; the `ids` broadcast."""
     state: NDArray[np.uint64] = np.array([int(digest(salt)[:16], 16)], np.uint64)
     for part in ids:
-        state = state + (np.asarray(part).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        state = state + (np.atleast_1d(part).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         state ^= state >> np.uint64(31)

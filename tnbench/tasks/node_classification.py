@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from tnbench import hashing
 from tnbench.arrays import Floats, Ints
-from tnbench.errors import InvalidPrediction, Unsuitable
+from tnbench.errors import Unsuitable
 from tnbench.interfaces import Dataset, Labelled, NodeModel
 from tnbench.network import Network
 from tnbench.scores import Design, Metric, Scores
-from tnbench.tasks.answers import checked
 from tnbench.tasks.metrics import auc
+from tnbench.tasks.shapes import probabilities_of
 from tnbench.tasks.splits import FOLDS, deal
 
 METRICS = (Metric("accuracy"), Metric("auc"), Metric("macro_f1"))
@@ -90,11 +90,7 @@ class NodeFold:
             for part in (self.train, self.valid, self.test)
         )
         predict = model.fit_nodes(self.network, train, valid, rng)
-        shape = (len(test.nodes), test.classes)
-        probabilities = checked(predict(test.nodes), shape, "class probabilities", 0, 1)
-        if not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
-            raise InvalidPrediction("a node's class probabilities do not add up to 1")
-        return score(test.labels, probabilities)
+        return score(test.labels, probabilities_of(predict, test.nodes, test.classes))
 
 
 def score(labels: Ints, probabilities: Floats) -> Scores:
