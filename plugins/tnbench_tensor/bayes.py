@@ -78,7 +78,7 @@ class Bayes:
     def _update_parents(self) -> None:
         """The relevance of each component, and the variables that link each step of W to the one before."""
         u, v, w = self.posteriors
-        sizes = sum(column_sums(side.mean) for side in (u, v))
+        sizes = column_sums(u.mean) + column_sums(v.mean)
         entries = np.full_like(sizes, len(u.mean) + len(v.mean))
         shape, rate = (
             (VAGUE + self.shape * (part.sum(keepdims=True) if self.shared else part)).astype(np.float32)

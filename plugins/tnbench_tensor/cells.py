@@ -13,6 +13,7 @@ from tnbench_tensor.lanes import padded, width_of
 Factors: TypeAlias = list[Floats]
 """U (sources, rank), V (targets, rank) and W (steps, rank), all of one type. A *mode* is a place in this list."""
 CHUNK = 2**14
+LONG_FIBRE = 8
 
 
 def others(mode: int) -> tuple[int, int]:
@@ -72,7 +73,7 @@ class Cells:
     @cached_property
     def _by_row(self) -> list[tuple[Ints, Ints, Ints]]:
         """For each mode, where each row's cells begin, and their places in the other two modes."""
-        layouts = []
+        layouts: list[tuple[Ints, Ints, Ints]] = []
         for mode, rows in enumerate(self.index):
             order = np.argsort(rows, kind="stable")
             first, second = (self.index[other, order] for other in others(mode))
@@ -87,6 +88,22 @@ class Cells:
             self.fibres, self.values.astype(u.dtype, copy=False), u, v, w, mode, out, width_of(u)
         )
         return np.ascontiguousarray(out[:, : factors[0].shape[1]])
+
+    def summed_against(self, v: Floats) -> tuple["Cells", Floats]:
+        """A tensor and a stand-in for the padded `v` that contract to the same U and W, with less work for both."""
+        fibres = self.fibres
+        if len(self) < LONG_FIBRE * len(fibres.sources):
+            return self, v
+        numbers, sums = self._fibre_cells.index[1], np.zeros((len(fibres.sources), v.shape[1]))
+        each = fibres._replace(sources=numbers, steps=np.zeros_like(numbers))
+        kernels.contract(each, self.values, sums, v, np.ones_like(v[:1]), 0, sums, width_of(v))
+        return self._fibre_cells, sums
+
+    @cached_property
+    def _fibre_cells(self) -> "Cells":
+        sources, steps = self.fibres[:2]
+        index = np.array([sources, np.arange(len(steps)), steps], np.uint32)
+        return Cells(index, np.ones(len(steps)), (self.shape[0], len(steps), self.shape[2]))
 
     def allocate(self, factors: Factors) -> tuple[Factors, Floats]:
         """The part of the values that each component explains, summed in every mode; and each cell's rate."""

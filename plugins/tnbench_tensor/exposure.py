@@ -58,7 +58,7 @@ class Exposure:
         else:
             sums = self._of_all(factors, mode)
             if len(unknown):
-                sums = sums - unknown.contract(factors, mode)
+                sums = np.asarray(sums - unknown.contract(factors, mode))
         if unknown is None or len(unknown) or not self.tensor.bipartite:
             np.maximum(sums, 0, out=sums)  # a difference may round to below 0
         return sums

@@ -55,9 +55,9 @@ class Factorisation(ABC):
         )
 
     @property
-    def backgrounds(self) -> int:
-        """How many components follow those that are clusters."""
-        return 0
+    def background_share(self) -> float:
+        """The part of the weight that a background component starts with, if there is one."""
+        return 0.0
 
     @property
     def prunes(self) -> bool:
@@ -92,7 +92,7 @@ class Factorisation(ABC):
 
     def _start(self, tensor: Tensor, rank: int, rng: Generator) -> Factors:
         draw = starts.spectral_shares if self.start == "spectral" else starts.random_shares
-        return starts.from_shares(tensor, draw(tensor, rank, rng), self.backgrounds)
+        return starts.from_shares(tensor, draw(tensor, rank, rng), self.background_share)
 
     def read(self, network: Network, readout: Readout, fields: dict[str, Any]) -> FactorMemberships:
         return FactorMemberships(readout.overall(), self.by_step(readout), **fields)

@@ -25,7 +25,7 @@ class GaussianPrior:
 
 
 class Gaussian:
-    """Without constraints a sweep solves exactly for U, V and W in turn; with them, by coordinate descent."""
+    """Without constraints a sweep solves exactly for V, U and W in turn; with them, by coordinate descent."""
 
     def __init__(self, tensor: Tensor, prior: GaussianPrior, start: Factors) -> None:
         self.tensor, self.prior, self.seen = tensor, prior, tensor.seen
@@ -41,42 +41,41 @@ class Gaussian:
         return [factor[:, : self.rank] for factor in self.wide]
 
     def sweep(self) -> float:
-        for mode in (0, 1):
-            self.update_nodes(mode)
-        misfit = self.update_steps()
+        u, v, w = self.wide  # the updates write into them
+        self.update_nodes(1, self.seen.contract(self.wide, 1))
+        cells, sums = self.seen.summed_against(v)
+        self.update_nodes(0, cells.contract([u, sums, w], 0))
+        misfit = self.update_steps(cells.contract([u, sums, w], 2))
         if not self.prior.lasso:
             walk.rebalance(self.wide, self.prior.precision, self.prior.smoothing)
         return misfit + self._penalty()
 
-    def _grams(self, mode: int, start: int, stop: int) -> Floats:
-        """For each row, the sum of ``z z'`` over its observed cells, z being the other two modes' product."""
-        u, v, w = self.wide
-        unknown = self.tensor.unknown
-        grams = np.zeros((stop - start, u.shape[1], u.shape[1]))
-        if unknown is None:
-            self.seen.add_grams(self.wide, mode, start, 1.0, grams)
-            return grams
-        grams += self._whole
-        if mode < 2 and not self.tensor.bipartite:
-            kernels.remove_diagonal((v, u)[mode][start:stop], w.T @ w, grams, width_of(u))
-        if len(unknown):
-            unknown.add_grams(self.wide, mode, start, -1.0, grams)
-        return grams
-
     def _blocks(self, mode: int) -> Iterator[tuple[slice, Floats]]:
-        """The Gram matrices of a few nodes at a time, or of all the steps."""
-        a, b = (self.wide[other] for other in others(mode))
-        self._whole = (a.T @ a) * (b.T @ b)
-        if mode == 2 and not self.tensor.bipartite:
-            both = a * b
-            self._whole -= both.T @ both
-        rows = len(self.wide[mode])
-        size = rows if mode == 2 else max(GRAM_ENTRIES // self._whole.size, 1)
-        for start in range(0, rows, size):
-            yield slice(start, start + size), self._grams(mode, start, min(start + size, rows))
+        """For each row, the sum of ``z z'`` over its observed cells, z being the other two modes' product.
 
-    def update_nodes(self, mode: int) -> None:
-        right, factor, prior = self.seen.contract(self.wide, mode), self.wide[mode], self.prior
+        They come a few nodes at a time, or for all the steps at once.
+        """
+        a, b = (self.wide[other] for other in others(mode))
+        unknown, diagonal = self.tensor.unknown, not self.tensor.bipartite
+        second = b.T @ b
+        whole = np.zeros_like(second) if unknown is None else (a.T @ a) * second
+        if unknown is not None and diagonal and mode == 2:
+            both = a * b
+            whole -= both.T @ both
+        rows = len(self.wide[mode])
+        size = rows if mode == 2 else max(GRAM_ENTRIES // whole.size, 1)
+        for start in range(0, rows, size):
+            part, grams = slice(start, start + size), np.repeat(whole[None], min(size, rows - start), axis=0)
+            if unknown is None:
+                self.seen.add_grams(self.wide, mode, start, 1.0, grams)
+            elif len(unknown):
+                unknown.add_grams(self.wide, mode, start, -1.0, grams)
+            if unknown is not None and diagonal and mode < 2:
+                kernels.remove_diagonal(a[part], second, grams, width_of(a))
+            yield part, grams
+
+    def update_nodes(self, mode: int, right: Floats) -> None:
+        factor, prior = self.wide[mode], self.prior
         for rows, grams in self._blocks(mode):
             if prior.lasso or prior.nonnegative:
                 kernels.descend_rows(
@@ -85,14 +84,10 @@ class Gaussian:
             else:
                 kernels.solve_rows(grams, right[rows], prior.precision, factor[rows], width_of(factor))
 
-    def update_steps(self) -> float:
+    def update_steps(self, right: Floats) -> float:
         """Returns half the squared error that is left."""
-        right, (_, grams), smoothing = (
-            self.seen.contract(self.wide, 2),
-            next(self._blocks(2)),
-            self.prior.smoothing,
-        )
-        w = self.wide[2]
+        w, smoothing = self.wide[2], self.prior.smoothing
+        _, grams = next(self._blocks(2))
         coupled = grams + smoothing * walk.neighbours(w)[0][:, :, None] * np.eye(w.shape[1])
         if self.prior.nonnegative:
             for parity in (0, 1):

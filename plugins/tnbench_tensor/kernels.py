@@ -86,8 +86,8 @@ def add_grams(
     rank = a.shape[1]
     tile = np.empty((TILE, rank))
     for row in range(len(bounds) - 1):
-        for start in range(np.int64(bounds[row]), np.int64(bounds[row + 1]), TILE):
-            size = min(TILE, np.int64(bounds[row + 1]) - start)
+        for start in range(bounds[row], bounds[row + 1], TILE):
+            size = min(TILE, bounds[row + 1] - start)
             for n in range(size):
                 store(tile, n, load(a, first[start + n], width) * load(b, second[start + n], width))
             # Four lines of the matrix at a time stay in registers.

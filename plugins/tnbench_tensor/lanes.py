@@ -37,7 +37,7 @@ def padded(factor: Floats) -> Floats:
 
 
 def width_of(factor: Floats) -> Width:
-    return (0,) * (factor.shape[-1] // BLOCK)
+    return (0,) * int(factor.shape[-1] // BLOCK)
 
 
 class Row(types.Type):  # type: ignore[misc]

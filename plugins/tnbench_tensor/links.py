@@ -9,12 +9,14 @@ from scipy import sparse
 
 from tnbench import Examples, Floats, Ints, LinkPredictor, Network, calibrated
 from tnbench.graphs import decayed_sum
+from tnbench_tensor import starts
 from tnbench_tensor.cells import Factors, predicted
 from tnbench_tensor.factorisation import NO_CELLS, Factorisation
 from tnbench_tensor.fitting import Solver
 from tnbench_tensor.tensor import Tensor, index_of
 
 FOLD_IN_SWEEPS = 10
+FRESH_SHARE = 0.05
 
 
 class Forecast:
@@ -63,7 +65,10 @@ class Forecast:
         if not recent.nnz:
             return start
         # The slice gets the weight of all the fitted steps, so that the priors count as much as they did.
-        solver = self.solver(Tensor.of(past, [recent * len(w)], NO_CELLS), start)
+        tensor = Tensor.of(past, [recent * len(w)], NO_CELLS)
+        # No update leaves 0, which is where the fit has put unseen nodes and unused components.
+        fresh = starts.plain(tensor, w.shape[1], np.random.default_rng(0))
+        solver = self.solver(tensor, [old + FRESH_SHARE * new for old, new in zip(start, fresh, strict=True)])
         for _ in range(FOLD_IN_SWEEPS):
             solver.sweep()
         return solver.factors

@@ -129,8 +129,9 @@ class PoissonFactorisation(PointEstimate):
         return (refit, finer) if better else (fit, readout)
 
     @property
-    def backgrounds(self) -> int:
-        return int(self.background)
+    def background_share(self) -> float:
+        # Pruning favours large components, so a background that starts large would take everything.
+        return self.background * (0.002 if self.relevance else 0.25)
 
     @property
     def prunes(self) -> bool:
@@ -143,7 +144,7 @@ class PoissonFactorisation(PointEstimate):
         prior = PoissonPrior(
             self.penalty,
             # The likelihood's curvature in an entry of W is about the weight that falls to it.
-            self.smoothing * float(tensor.seen.values.sum()) / start[2].size,
+            self.smoothing * (float(tensor.seen.values.sum()) or 1.0) / start[2].size,
             (self.a, self.b) if self.relevance else None,
             0.0 if plain else self.exclusivity,
             self.background and not plain,
@@ -164,6 +165,8 @@ class Pptf(PoissonFactorisation, LinkFactorisation):
 class Nmf(PoissonFactorisation):
     """The Poisson model of one snapshot: the sum of all, or the one at `step`."""
 
+    b: Positive = 1.0
+    """Larger than a tensor's, because one slice holds the weight of all the steps."""
     step: Whole | None = None
 
     space: ClassVar[Space] = {"penalty": PoissonFactorisation.space["penalty"]}
@@ -179,6 +182,15 @@ class Nmf(PoissonFactorisation):
 
     def snapshots(self, network: Network) -> list[Sparse]:
         return [decayed_sum(super().snapshots(network)[self._steps(network)])]
+
+    def prepared(self, network: Network, tensor: Tensor) -> Tensor:
+        """The unit is still one link at one step, or a sum over many steps would count for as little as one."""
+        if network.counts and self.weighting == "raw":
+            return tensor
+        links = sum(snapshot.nnz for snapshot in network.snapshots[self._steps(network)]) // (
+            1 + network.bipartite
+        )
+        return tensor.holding(tensor.seen.values * (links / tensor.seen.values.sum()))
 
     def visible(self, network: Network) -> Tensor:
         """A pair's links at several steps are repeated draws from one cell."""

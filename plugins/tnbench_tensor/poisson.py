@@ -79,7 +79,8 @@ class Poisson:
             else:
                 tilted = [slopes * factor if m == side else factor for m, factor in enumerate(self.factors)]
                 halves.append(self.exposure.of(tilted, mode))
-        return 0.5 * (halves[0] + halves[1])
+        mean: Floats = 0.5 * (halves[0] + halves[1])
+        return mean
 
     def objective(self, sizes: Floats | None = None) -> float:
         """The generalised KL divergence plus the penalties. It also sets up the bound for the next sweep."""

@@ -15,7 +15,6 @@ REGULARISATION = 0.1
 """The share of the mean degree that joins every degree, so that stray pieces do not take the eigenvectors."""
 SPILL = 0.1
 """What a node starts with in all other clusters together. A multiplicative update cannot leave 0."""
-BACKGROUND = 0.25
 MOST_POINTS = 20_000
 TRIES = 10
 
@@ -71,12 +70,14 @@ def _leading(matrix: sparse.sparray, count: int, rng: Generator) -> Floats:
     return np.ascontiguousarray(vectors, np.float32)
 
 
-def from_shares(tensor: Tensor, shares: Floats, backgrounds: int = 0) -> Factors:
-    """Factors that deal each node's degree to the components in proportion to `shares`, evenly in time."""
+def from_shares(tensor: Tensor, shares: Floats, background: float = 0.0) -> Factors:
+    """Factors that deal each node's degree to the components in proportion to `shares`, evenly in time.
+
+    A `background` share adds a last component.
+    """
     shares = shares / shares.sum(axis=1, keepdims=True)
-    shares = np.pad(
-        (1 - backgrounds * BACKGROUND) * shares, [(0, 0), (0, backgrounds)], constant_values=BACKGROUND
-    )
+    if background:
+        shares = np.pad((1 - background) * shares, [(0, 0), (0, 1)], constant_values=background)
     steps = tensor.shape[2]
     u, v = (
         side * (tensor.degrees(mode)[:, None] / steps).astype(np.float32)

@@ -140,8 +140,8 @@ class ClusterFold:
                 clusters = partitions.hardened(memberships)
             here = slice(bounds[step], bounds[step + 1])
             linked = np.unique(cells[here, 1:])
-            stays += np.count_nonzero(last_seen[linked] == clusters[linked])
-            returns += np.count_nonzero(last_seen[linked] >= 0)
+            stays += int(np.sum(last_seen[linked] == clusters[linked]))
+            returns += int(np.sum(last_seen[linked] >= 0))
             last_seen[linked] = clusters[linked]
             values = (
                 {"modularity": self._modularity(cells[here], weights[here], clusters)} if len(linked) else {}

@@ -9,9 +9,9 @@ from tnbench.arrays import Floats, Ints
 
 def hardened(memberships: Floats) -> Ints:
     """Each node's strongest cluster. Nodes that belong to none share one more."""
-    strongest = memberships.argmax(axis=1)
-    unassigned = memberships[np.arange(len(strongest)), strongest] <= 0
-    return np.where(unassigned, memberships.shape[1], strongest)
+    strongest: Ints = memberships.argmax(axis=1)
+    strongest[memberships[np.arange(len(strongest)), strongest] <= 0] = memberships.shape[1]
+    return strongest
 
 
 def ami(groups: Ints, clusters: Ints) -> float:

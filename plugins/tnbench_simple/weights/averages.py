@@ -25,7 +25,7 @@ class PairMean:
         def predict(cells: Ints) -> Floats:
             asked = _pairs(network, cells)
             place = np.searchsorted(pairs, asked).clip(max=len(pairs) - 1)
-            return np.where(pairs[place] == asked, means[place], weights.mean())
+            return np.asarray(np.where(pairs[place] == asked, means[place], weights.mean()))
 
         return predict
 
