@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tnbench import Count, Fraction, NonNegative
-from tnbench.neural import Dropout, Graph
+from tnbench.neural import Dropout, Graph, Linear
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention, convolution, neighbour_mean, spread
 
@@ -21,8 +21,8 @@ class TwoLayers(nn.Module):
     def __init__(self, graph: Graph, hidden: int, size: int, dropout: float, copies: int = 1) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
-        self.first = nn.Linear(graph.features.shape[-1], copies * hidden, bias=False)
-        self.second = nn.Linear(hidden, copies * size, bias=False)
+        self.first = Linear(graph.features.shape[-1], copies * hidden, bias=False)
+        self.second = Linear(hidden, copies * size, bias=False)
         self.biases = nn.ParameterList([nn.Parameter(graph.features.new_zeros(n)) for n in (hidden, size)])
 
     def mix(self, layer: int, graph: Graph, projected: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ class TwoLayers(nn.Module):
     def forward(self, graph: Graph, nodes: Tensor) -> Tensor:
         hidden = self.mix(0, graph, graph.project(lambda x: self.first(self.dropout(x)))) + self.biases[0]
         output = self.mix(1, graph, self.second(self.dropout(self.activate(hidden))))
-        embeddings: Tensor = output.index_select(1, nodes) + self.biases[1]
+        embeddings: Tensor = output.index_select(1, nodes).add_(self.biases[1])
         return embeddings
 
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tnbench import Count, NonNegative
-from tnbench.neural import Dropout, Graph
+from tnbench.neural import Dropout, Graph, Linear
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention
 
@@ -41,10 +41,10 @@ class DySatEncoder(nn.Module):
     def __init__(self, attributes: int, size: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.size, self.heads, self.dropout = size, heads, Dropout(dropout)
-        self.inputs = nn.Linear(attributes, 2 * size, bias=False)
+        self.inputs = Linear(attributes, 2 * size, bias=False)
         self.structural = Attention(heads, size // heads, weighted=True)
-        self.temporal = nn.Linear(size, 3 * size, bias=False)
-        self.feed_forward = nn.Linear(size, size)
+        self.temporal = Linear(size, 3 * size, bias=False)
+        self.feed_forward = Linear(size, size)
 
     def forward(self, graph: Graph, nodes: Tensor) -> Tensor:
         own, messages = graph.project(lambda x: self.inputs(self.dropout(x))).chunk(2, dim=-1)

@@ -1,5 +1,7 @@
 """Message passing over all snapshots at once, as one block-diagonal graph of (step, node) rows."""
 
+from typing import Any
+
 import torch
 from scipy import sparse
 from torch import Tensor, nn
@@ -23,8 +25,9 @@ def neighbour_mean(graph: Graph) -> SparseMatrix:
     return graph.sparse(transitions(blocks(graph, loops=False)))
 
 
-def adjacency(graph: Graph, loops: bool) -> SparseMatrix:
-    return graph.sparse(blocks(graph, loops))
+def edges_by_head(graph: Graph, loops: bool, heads: int) -> SparseMatrix:
+    """A copy of the graph for each head, over (step, node, head) rows, so that one product serves all heads."""
+    return graph.sparse(sparse.kron(blocks(graph, loops), sparse.eye_array(heads), format="csr"))
 
 
 class Attention(nn.Module):
@@ -38,20 +41,36 @@ class Attention(nn.Module):
         self.vectors = nn.Parameter(torch.randn(heads, 2, size) / size**0.5)
 
     def forward(self, graph: Graph, inputs: Tensor) -> Tensor:
-        edges = graph.prepared(adjacency, self.loops)
-        messages = inputs.reshape(edges.shape[0], self.heads, -1).transpose(0, 1).contiguous()
-        receiving, sending = (self.vectors @ messages.mT).unbind(1)  # (heads, rows)
-        receivers, senders = (ends.expand(self.heads, -1) for ends in edges.ends)
-        scores = receiving.gather(1, receivers) + sending.gather(1, senders)
-        scores = functional.leaky_relu(scores * edges.values if self.weighted else scores, 0.2)
-        with torch.no_grad():
-            highest = torch.zeros_like(receiving).scatter_reduce_(
-                1, receivers, scores, "amax", include_self=False
-            )
-        shares = (scores - highest.gather(1, receivers)).exp_()
-        totals = torch.zeros_like(receiving).scatter_add(1, receivers, shares).clamp(min=1)
-        summed = torch.stack(list(map(edges.weighted, self.dropout(shares), messages)))
-        return (summed / totals[:, :, None]).transpose(0, 1).reshape(inputs.shape)
+        edges = graph.prepared(edges_by_head, self.loops, self.heads)
+        (receivers, senders), flat = edges.ends, inputs.flatten(0, 1)
+        sides = flat @ torch.cat([torch.block_diag(*side[:, None]) for side in self.vectors.unbind(1)]).T
+        receiving, sending = (side.flatten() for side in sides.chunk(2, dim=1))
+        scores = receiving.index_select(0, receivers) + sending.index_select(0, senders)
+        scores = functional.leaky_relu_(scores * edges.values if self.weighted else scores, 0.2)
+        shares = self.dropout(_SoftmaxByRow.apply(scores, receivers, len(receiving)))  # type: ignore[no-untyped-call]
+        return edges.weighted(shares, flat.reshape(len(receiving), -1)).view(inputs.shape)
+
+
+class _SoftmaxByRow(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, rows: Tensor, count: int) -> Tensor:
+        highest = scores.new_full([count], -torch.inf).scatter_reduce_(0, rows, scores, "amax")
+        shares = (scores - highest.index_select(0, rows)).exp_()
+        shares /= _row_sums(shares, rows, count)
+        ctx.save_for_backward(shares, rows)
+        ctx.count = count
+        return shares
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        shares, rows = ctx.saved_tensors
+        weighted = gradient * shares
+        return weighted.addcmul_(shares, _row_sums(weighted, rows, ctx.count), value=-1), None, None
+
+
+def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    """For each entry, the sum of its row."""
+    return values.new_zeros(count).scatter_add_(0, rows, values).index_select(0, rows)
 
 
 def spread(matrix: SparseMatrix, values: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from tnbench import Count, Fraction, NonNegative, Positive
-from tnbench.neural import Dropout, Encoding, Graph
+from tnbench.neural import Dropout, Encoding, Graph, Linear
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import Attention
 
@@ -35,15 +35,13 @@ class StarEncoder(nn.Module):
         super().__init__()
         size, widths = model.size, [attributes] + [model.size] * (model.hops - 1)
         self.diversity, self.dropout = model.diversity, Dropout(model.dropout)
-        self.messages = nn.ModuleList(nn.Linear(width, size, bias=False) for width in widths)
+        self.messages = nn.ModuleList(Linear(width, size, bias=False) for width in widths)
         self.attention = nn.ModuleList(Attention(1, size, loops=False) for _ in widths)
-        self.updates = nn.ModuleList(nn.Linear(width + size, size) for width in widths[:-1])
-        self.neighbourhood = nn.Linear(model.hops * size, size)
-        self.from_attributes = nn.Linear(attributes, 4 * size)
-        self.gates, self.candidate = (nn.Linear(2 * size, n * size, bias=False) for n in (3, 1))
-        self.relevance = nn.Sequential(
-            nn.Linear(size, size), nn.Tanh(), nn.Linear(size, model.views, bias=False)
-        )
+        self.updates = nn.ModuleList(Linear(width + size, size) for width in widths[:-1])
+        self.neighbourhood = Linear(model.hops * size, size)
+        self.from_attributes = Linear(attributes, 4 * size)
+        self.gates, self.candidate = (Linear(2 * size, n * size, bias=False) for n in (3, 1))
+        self.relevance = nn.Sequential(Linear(size, size), nn.Tanh(), Linear(size, model.views, bias=False))
 
     def forward(self, graph: Graph, nodes: Tensor) -> Encoding:
         attributes = own = graph.project(self.dropout)

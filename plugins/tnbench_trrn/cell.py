@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tnbench.neural import product
 from tnbench_trrn import attention
 
 Routing = Literal["learned", "all", "top-half"]
@@ -24,8 +25,8 @@ class Step(NamedTuple):
 
 def apply(weight: Tensor, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
     """A linear layer on the first axis."""
-    flat = inputs.flatten(1)
-    outputs = weight @ flat if bias is None else (weight @ flat).add_(bias[:, None])
+    outputs = product(weight, inputs.flatten(1))
+    outputs = outputs if bias is None else outputs.add_(bias[:, None])
     return outputs if inputs.ndim == 2 else outputs.view(-1, *inputs.shape[1:])
 
 
@@ -89,7 +90,7 @@ class Cell(nn.Module):
         memories, joined = before.memories, factors.flatten(0, 1)
         active = self.route(memories, joined, noise)
         attended = attention.attend(*self.queries_and_slots(memories, factors, folded[0]))
-        change = torch.addmm(memories.flatten(1), folded[1], attended.view(-1, active.numel()), beta=-1)
+        change = product(folded[1], attended.view(-1, active.numel())).sub_(memories.flatten(1))
         # Eq. 10, with the mask on the attention's output: a zeroed query would attend uniformly, not stay idle.
         updated = (active * change.view_as(memories)).add_(memories, alpha=2)
         own, shared = self.gates.weight.tensor_split([self.size], dim=1)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from tnbench import Count, Floats, Fraction, Network, shared
 from tnbench.graphs import decayed_sum, smooth_vectors, unit_rows
-from tnbench.neural import Dropout, Encoding, Graph
+from tnbench.neural import Dropout, Encoding, Graph, Linear
 from tnbench_trrn import attention
 from tnbench_trrn.cell import Cell, Routing, Step
 from tnbench_trrn.walks import Walks
@@ -58,7 +58,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.shape, self.sparsity, self.gamma = shape, sparsity, gamma
         self.dropout, self.node_dropout = Dropout(shape.dropout), Dropout(shape.node_dropout)
-        self.attributes = nn.Linear(graph.features.shape[-1], shape.size)
+        self.attributes = Linear(graph.features.shape[-1], shape.size)
         self.topology = nn.Parameter(torch.zeros(graph.nodes, shape.size))
         self.cell = Cell(shape.size, shape.heads, routing)
         names = [f"memory {number + 1}" for number in range(shape.memories)]

@@ -6,7 +6,7 @@ from torch import nn
 from tests.generated import planted
 from tnbench import InputError
 from tnbench.choices import choose
-from tnbench.neural import Dropout, Graph, SparseMatrix, devices
+from tnbench.neural import Dropout, Graph, SparseMatrix, devices, product
 from tnbench.neural.nodes import NodeClassifier
 from tnbench.neural.training import Training, train
 
@@ -71,6 +71,17 @@ def test_sparse_products_have_the_right_gradients():
     assert torch.autograd.gradcheck(matrix.weighted, (values, right))
     assert torch.autograd.gradcheck(matrix.products, (left, right))
     assert torch.autograd.gradcheck(matrix.__matmul__, (right,))
+
+
+@pytest.mark.parametrize("shape", [(60, 20, 3000), (5000, 40, 30)])
+def test_large_products_equal_torch_s(shape):
+    torch.manual_seed(0)
+    left, right = torch.randn(shape[:2], requires_grad=True), torch.randn(shape[1:], requires_grad=True)
+    probe = torch.randn(shape[::2])
+    results = [
+        (out, *torch.autograd.grad(out, (left, right), probe)) for out in (product(left, right), left @ right)
+    ]
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
 
 
 def test_workers_take_the_cards_in_turn(monkeypatch):

@@ -2,9 +2,9 @@
 
 from tnbench.neural.devices import seeded
 from tnbench.neural.graph import Graph
-from tnbench.neural.layers import Dropout
+from tnbench.neural.layers import Dropout, Linear, product
 from tnbench.neural.model import NeuralModel
 from tnbench.neural.sparse import SparseMatrix
 from tnbench.neural.training import Encoding
 
-__all__ = ["Dropout", "Encoding", "Graph", "NeuralModel", "SparseMatrix", "seeded"]
+__all__ = ["Dropout", "Encoding", "Graph", "Linear", "NeuralModel", "SparseMatrix", "product", "seeded"]

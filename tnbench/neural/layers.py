@@ -1,7 +1,11 @@
 """Layers that encoders share."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+
+_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise") and "AVX" in torch.backends.cpu.get_cpu_capability()
 
 
 class Dropout(nn.Module):
@@ -17,3 +21,45 @@ class Dropout(nn.Module):
         words = values.new_empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
         kept = words.view(torch.uint8)[: values.numel()].view(values.shape).ge_(self.cut)
         return values * kept.to(values.dtype).mul_(256 / (256 - self.cut))
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """``left @ right`` for two matrices.
+
+    Large ones go to oneDNN, which takes half the time of torch's default on AMD processors.
+    """
+    large = left.numel() * right.shape[1] > 1_500_000 and min(*left.shape, right.shape[1]) >= 8
+    if _ONEDNN and large and left.device.type == "cpu" and left.dtype == torch.float32:
+        result: Tensor = _Product.apply(left, right)  # type: ignore[no-untyped-call]
+        return result
+    return left @ right
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        ctx.save_for_backward(left, right)
+        return _multiply(left, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        (left, right), (for_left, for_right) = ctx.saved_tensors, ctx.needs_input_grad
+        return _multiply(gradient, right.T) if for_left else None, _multiply(
+            left.T, gradient
+        ) if for_right else None
+
+
+def _multiply(left: Tensor, right: Tensor) -> Tensor:
+    if not left.is_contiguous() and left.shape[1] > 8 * right.shape[1]:
+        return left @ right  # oneDNN would first copy the larger of the two
+    right = right if right.T.is_contiguous() else right.contiguous()
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return result
+
+
+class Linear(nn.Linear):
+    """`torch.nn.Linear`, by way of `product`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = product(input.reshape(-1, self.in_features), self.weight.T)
+        return (output if self.bias is None else output.add_(self.bias)).view(*input.shape[:-1], -1)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.nn import functional
 
 from tnbench.arrays import Sparse
 
@@ -56,22 +57,29 @@ class SparseMatrix:
         order = torch.from_numpy(places.data).to(self._device)
         return self._pattern_of(places), order, self.values[order]
 
-    def as_tensor(self, values: Tensor, transposed: bool = False) -> Tensor:
-        pattern, shape = self._pattern, self.shape
+    def _times(self, values: Tensor, dense: Tensor, transposed: bool = False) -> Tensor:
+        (starts, columns), weights = self._pattern, values
         if transposed:
-            pattern, order, constants = self._transpose
-            values, shape = constants if values is self.values else values.index_select(0, order), shape[::-1]
+            (starts, columns), order, constants = self._transpose
+            weights = constants if values is self.values else values.index_select(0, order)
+        # A bag of embeddings is a sparse product, and its kernel is several times quicker than the one for CSR.
+        return functional.embedding_bag(
+            columns,
+            dense.detach(),
+            starts,
+            mode="sum",
+            per_sample_weights=weights.detach().to(dense).contiguous(),
+            include_last_offset=True,
+        )
+
+    def _sampled(self, left: Tensor, right: Tensor) -> Tensor:
+        starts, columns = self._pattern
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta"
-            return torch.sparse_csr_tensor(
-                pattern[0], pattern[1], values.contiguous(), shape, check_invariants=False
+            mask = torch.sparse_csr_tensor(
+                starts, columns, self.values.to(left), self.shape, check_invariants=False
             )
-
-
-def _sample(matrix: SparseMatrix, left: Tensor, right: Tensor) -> Tensor:
-    sampled: Tensor = torch.sparse.sampled_addmm(
-        matrix.as_tensor(matrix.values.to(left)), left, right.T, beta=0
-    )
-    return sampled.values()
+        sampled: Tensor = torch.sparse.sampled_addmm(mask, left, right.T, beta=0)
+        return sampled.values()
 
 
 class _Product(torch.autograd.Function):
@@ -79,13 +87,13 @@ class _Product(torch.autograd.Function):
     def forward(ctx: Any, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:
         ctx.matrix = matrix
         ctx.save_for_backward(values, dense if values.requires_grad else None)
-        return matrix.as_tensor(values.to(dense)) @ dense
+        return matrix._times(values, dense)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor | None, Tensor]:
         (values, dense), gradient = ctx.saved_tensors, gradient.contiguous()
-        by_value = None if dense is None else _sample(ctx.matrix, gradient, dense)
-        return None, by_value, ctx.matrix.as_tensor(values.to(gradient), transposed=True) @ gradient
+        by_value = None if dense is None else ctx.matrix._sampled(gradient, dense)
+        return None, by_value, ctx.matrix._times(values, gradient, transposed=True)
 
 
 class _Sampled(torch.autograd.Function):
@@ -93,9 +101,9 @@ class _Sampled(torch.autograd.Function):
     def forward(ctx: Any, matrix: SparseMatrix, left: Tensor, right: Tensor) -> Tensor:
         ctx.matrix = matrix
         ctx.save_for_backward(left, right)
-        return _sample(matrix, left, right)
+        return matrix._sampled(left, right)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
         matrix, (left, right) = ctx.matrix, ctx.saved_tensors
-        return None, matrix.as_tensor(gradient) @ right, matrix.as_tensor(gradient, transposed=True) @ left
+        return None, matrix._times(gradient, right), matrix._times(gradient, left, transposed=True)
