@@ -53,12 +53,13 @@ class Exposure:
     def of(self, factors: Factors, mode: int) -> Floats:
         """The derivative of the summed rates in the factor of `mode`. One row may serve all."""
         unknown = self.tensor.unknown
+        sums: Floats
         if unknown is None:
             sums = self.observed.contract(factors, mode)
         else:
             sums = self._of_all(factors, mode)
             if len(unknown):
-                sums = np.asarray(sums - unknown.contract(factors, mode))
+                sums = sums - unknown.contract(factors, mode)
         if unknown is None or len(unknown) or not self.tensor.bipartite:
             np.maximum(sums, 0, out=sums)  # a difference may round to below 0
         return sums
