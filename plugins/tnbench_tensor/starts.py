@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from tnbench import Floats
-from tnbench_tensor.cells import Factors
+from tnbench_tensor.cells import Factors, column_sums
 from tnbench_tensor.tensor import Tensor
 
 REGULARISATION = 0.1
@@ -36,8 +36,11 @@ def spectral_shares(tensor: Tensor, rank: int, rng: Generator) -> Floats:
         action="ignore"
     ):  # nodes with the same neighbours coincide, which is harmless
         means.fit(points[sample], sample_weight=np.sqrt(degrees[sample]))
-    shares = rng.uniform(0.5, 1.5, (len(points), rank)).astype(np.float32) * (SPILL / rank)
-    shares[np.arange(len(points)), means.predict(points)] = 1
+    shares = np.empty((len(points), rank), np.float32)
+    for start in range(0, len(points), MOST_POINTS):  # in parts, to keep the peak of memory low
+        part = shares[start : start + MOST_POINTS]
+        part[:] = rng.uniform(0.5, 1.5, part.shape) * (SPILL / rank)
+        part[np.arange(len(part)), means.predict(points[start : start + MOST_POINTS])] = 1
     return shares
 
 
@@ -53,11 +56,11 @@ def _embedding(tensor: Tensor, rank: int, rng: Generator) -> Floats:
         tall = matrix.T if flipped else matrix
         small = _leading(aslinearoperator(tall.T) @ aslinearoperator(tall), rank, rng)
         large = tall.astype(np.float32) @ small
-        large /= np.maximum(np.linalg.norm(large, axis=0), 1e-6)
+        large /= np.sqrt(column_sums(large, large)).clip(min=1e-6)
         points = np.concatenate([small, large] if flipped else [large, small])
     else:
         points = _leading(matrix, rank, rng)
-    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-20)
+    points /= np.sqrt(np.einsum("nk,nk->n", points, points)).clip(min=1e-20)[:, None]
     return points
 
 
