@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn import metrics
 
 from tnbench.arrays import Floats, Ints
 
@@ -15,10 +14,14 @@ def hardened(memberships: Floats) -> Ints:
 
 
 def ami(groups: Ints, clusters: Ints) -> float:
+    from sklearn import metrics  # slow to import, and planning a run does not need it
+
     return float(metrics.adjusted_mutual_info_score(groups, clusters))
 
 
 def agreement(groups: Ints, memberships: Floats) -> dict[str, float]:
+    from sklearn import metrics
+
     clusters = hardened(memberships)
     return {
         "ami": ami(groups, clusters),
