@@ -43,7 +43,8 @@ class Attention(nn.Module):
     def forward(self, graph: Graph, inputs: Tensor) -> Tensor:
         edges = graph.prepared(edges_by_head, self.loops, self.heads)
         (receivers, senders), flat = edges.ends, inputs.flatten(0, 1)
-        sides = flat @ torch.cat([torch.block_diag(*side[:, None]) for side in self.vectors.unbind(1)]).T
+        own_head = torch.eye(self.heads, device=flat.device)[:, :, None]
+        sides = flat @ (own_head * self.vectors.transpose(0, 1)[:, None]).flatten(0, 1).flatten(1).T
         receiving, sending = (side.flatten() for side in sides.chunk(2, dim=1))
         scores = receiving.index_select(0, receivers) + sending.index_select(0, senders)
         scores = functional.leaky_relu_(scores * edges.values if self.weighted else scores, 0.2)

@@ -56,14 +56,14 @@ def _stream(rng: np.random.Generator) -> NDArray[np.uint64]:
     return rng.integers(2**63, size=1, dtype=np.uint64)
 
 
-@numba.njit(cache=True, inline="always")
+@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
 def _bits(state: NDArray[np.uint64]) -> np.int64:
     """The top 32 bits of Knuth's 64-bit congruential generator, which costs far less than a call to numpy's."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(state[0] >> np.uint64(32))
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
 def _walk(
     pointers: Ints,
     neighbours: Ints,
@@ -95,7 +95,7 @@ def _walk(
     return paths
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
 def _train(
     paths: Ints,
     table: Ints,

@@ -64,7 +64,7 @@ def _mixture(shares: Tensor, slots: Tensor) -> Tensor:
     return out
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
 def _scores_kernel(queries: Floats, slots: Floats, out: Floats) -> None:
     heads, size, memories, nodes = queries.shape
     for h in range(heads):
@@ -78,7 +78,7 @@ def _scores_kernel(queries: Floats, slots: Floats, out: Floats) -> None:
                         total[n] += a[n] * b[n]
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
 def _mixture_kernel(shares: Floats, slots: Floats, out: Floats) -> None:
     heads, size, memories, nodes = out.shape
     for h in range(heads):
@@ -92,7 +92,7 @@ def _mixture_kernel(shares: Floats, slots: Floats, out: Floats) -> None:
                         total[n] += a[n] * b[n]
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
 def _spread_kernel(shares: Floats, gradient: Floats, by_score: Floats, queries: Floats, out: Floats) -> None:
     heads, size, memories, nodes = queries.shape
     for d in range(size):
