@@ -140,7 +140,6 @@ class PoissonFactorisation(PointEstimate):
     def solver_for(
         self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
     ) -> Solver:
-        tensor = tensor.holding(tensor.seen.values.astype(np.float32, copy=False))
         prior = PoissonPrior(
             self.penalty,
             # The likelihood's curvature in an entry of W is about the weight that falls to it.
@@ -223,7 +222,6 @@ class PptfBayes(LinkFactorisation):
     def solver_for(
         self, tensor: Tensor, start: Factors, rng: Generator, *, plain: bool, counts: bool = False
     ) -> Solver:
-        tensor = tensor.holding(tensor.seen.values.astype(np.float32, copy=False))
         return Bayes(
             Exposure(tensor, self.degrees and not plain, counts),
             self.shape,
