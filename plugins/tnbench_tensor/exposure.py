@@ -56,7 +56,7 @@ class Exposure:
         unknown = self.tensor.unknown
         sums = self.observed.contract(factors, mode) if unknown is None else self._of_all(factors, mode)
         if unknown is not None and len(unknown):
-            sums = np.subtract(sums, unknown.contract(factors, mode))
+            sums = sums - unknown.contract(factors, mode)
         if unknown is None or len(unknown) or not self.tensor.bipartite:
             np.maximum(sums, 0, out=sums)  # a difference may round to below 0
         return sums
@@ -64,7 +64,7 @@ class Exposure:
     def _of_all(self, factors: Factors, mode: int) -> Floats:
         u, v, w = factors
         if mode == 2:
-            sums = self.sides[0].by_step(u) * self.sides[1].by_step(v)
+            sums: Floats = self.sides[0].by_step(u) * self.sides[1].by_step(v)
             return sums if self.tensor.bipartite else sums - self.diagonal.by_step(u * v)
         other = factors[1 - mode]
         sums = self.sides[mode].by_node(w * self.sides[1 - mode].by_step(other))
