@@ -17,7 +17,7 @@ QUICK = Suite(
     (
         Comparison(_NODES, ("pubmed-core",), ("trrn", "gcn", *_CLASSICAL)),
         Comparison("clustering", ("pubmed-core",), ("pptf", "louvain", "spectral")),
-        Comparison(_FORECASTING, ("collegemsg",), _HEURISTICS),
+        Comparison(_FORECASTING, ("collegemsg",), (*_HEURISTICS, "pptf")),
     )
 )
 

@@ -7,6 +7,7 @@ are the same as on one machine, and a model that crashes does not take the Dask 
 import asyncio
 import dataclasses
 import multiprocessing
+import pickle
 import threading
 import uuid
 import warnings
@@ -14,6 +15,7 @@ from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from tnbench.errors import InputError
+from tnbench.interfaces import Dataset
 from tnbench.runner.pool import Workers
 from tnbench.runner.work import Job, Outcome
 
@@ -24,7 +26,7 @@ _pools: dict[int, tuple[str, Workers]] = {}
 
 
 def run_on_cluster(
-    jobs: Sequence[Job], datasets: Mapping[str, bytes], address: str, timeout: float | None
+    jobs: Sequence[Job], datasets: Mapping[str, Dataset], address: str, timeout: float | None
 ) -> Generator[Outcome, None, None]:
     try:
         import distributed
@@ -41,7 +43,8 @@ def run_on_cluster(
         # As tasks, the data sets can be made again when a worker is lost; scattered data cannot.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Sending large graph"
             data = {
-                key: client.submit(bytes, value, key=f"data-{key}-{run}") for key, value in datasets.items()
+                key: client.submit(bytes, pickle.dumps(value), key=f"data-{key}-{run}")
+                for key, value in datasets.items()
             }
         futures = {
             client.submit(
@@ -87,7 +90,8 @@ def _work(job: Job, data: bytes, timeout: float | None, run: str) -> Outcome:
         )
         _pools[thread] = run, Workers(1)
     pool = _pools[thread][1]
-    return pool.outcome(job, pool.submit(job, data, timeout), timeout)
+    pool.stock(job.blank.identity.data, data)
+    return pool.outcome(job, pool.submit(job, timeout), timeout)
 
 
 def _close(run: str) -> None:

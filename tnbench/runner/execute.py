@@ -108,10 +108,7 @@ def _outcomes(
 ) -> Generator[Outcome, None, None]:
     rows = dict.fromkeys(row for row, _ in todo)
     payloads = {row: _payload(row) for row in rows}
-    distinct = {row.identity.data: row.data.dataset for row in rows}
-    datasets = {
-        digest: pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL) for digest, dataset in distinct.items()
-    }
+    datasets = {row.identity.data: row.data.dataset for row in rows}
     jobs = [Job(blank, payloads[row], settings.device, store.journal(blank).resolve()) for row, blank in todo]
     if settings.scheduler:
         return run_on_cluster(jobs, datasets, settings.scheduler, settings.timeout)

@@ -1,6 +1,7 @@
 """Jobs on this machine, in workers that persist between jobs and are replaced when one dies."""
 
 import faulthandler
+import pickle
 import signal
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
 
+from tnbench.interfaces import Dataset
 from tnbench.runner import workers
 from tnbench.runner.work import Job, Outcome, work
 
@@ -24,10 +26,12 @@ class Workers:
         self._pool = ProcessPool(count, initializer=workers.prepare, context=context)
         self._unfinished: set[Future[Outcome]] = set()
 
-    def submit(self, job: Job, data: bytes, timeout: float | None) -> "Future[Outcome]":
-        path = self._scratch / job.blank.identity.data
-        if not path.exists():
-            path.write_bytes(data)
+    def stock(self, digest: str, pickled: bytes) -> None:
+        if not (self._scratch / digest).exists():
+            (self._scratch / digest).write_bytes(pickled)
+
+    def submit(self, job: Job, timeout: float | None) -> "Future[Outcome]":
+        """Its data set must be in stock."""
         future: Future[Outcome] = self._pool.schedule(_work, [job, self._scratch], timeout=timeout)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
@@ -52,11 +56,13 @@ class Workers:
 
 
 def run_locally(
-    jobs: Sequence[Job], datasets: Mapping[str, bytes], count: int, timeout: float | None
+    jobs: Sequence[Job], datasets: Mapping[str, Dataset], count: int, timeout: float | None
 ) -> Generator[Outcome, None, None]:
     pool = Workers(min(count, len(jobs)))
     try:
-        futures = {pool.submit(job, datasets[job.blank.identity.data], timeout): job for job in jobs}
+        for digest, dataset in datasets.items():
+            pool.stock(digest, pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL))
+        futures = {pool.submit(job, timeout): job for job in jobs}
         for future in as_completed(futures):
             yield pool.outcome(futures[future], future, timeout)
     finally:
@@ -72,7 +78,7 @@ def _work(job: Job, scratch: Path) -> Outcome:
         faulthandler.enable(dump)
         if hasattr(faulthandler, "register"):
             faulthandler.register(signal.SIGTERM, dump, chain=True)
-        return work(job, (scratch / job.blank.identity.data).read_bytes(), scratch)
+        return work(job, scratch / job.blank.identity.data, scratch)
 
 
 def _cause_of(exit_code: int) -> str:

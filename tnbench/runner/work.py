@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
     traceback: str = ""
 
 
-def work(job: Job, data: bytes, scratch: Path | None) -> Outcome:
+def work(job: Job, data: Path, scratch: Path | None) -> Outcome:
     """Every job unpickles the data set anew, so no model can change what a later one is handed."""
     start = time.perf_counter()
     try:
@@ -59,12 +59,13 @@ def work(job: Job, data: bytes, scratch: Path | None) -> Outcome:
         return job.failed(summary[:300], traceback.format_exc(), round(time.perf_counter() - start, 4))
 
 
-def _evaluate(job: Job, data: bytes, context: JobContext) -> Record:
+def _evaluate(job: Job, data: Path, context: JobContext) -> Record:
     blank, seed = job.blank, job.blank.identity.seed
     task, model, space = pickle.loads(job.payload)
     if job.remote:
         _check_installation(job, task, model)
-    fold = task.fold(pickle.loads(data), blank.fold, seed)
+    with data.open("rb") as file:
+        fold = task.fold(pickle.load(file), blank.fold, seed)
 
     def rng() -> np.random.Generator:
         _seed_globals(int(np.random.default_rng([seed, blank.fold, 1]).integers(2**32)))

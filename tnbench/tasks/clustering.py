@@ -9,13 +9,14 @@ from numpy.random import Generator
 
 from tnbench import hashing
 from tnbench.arrays import Floats, Ints
-from tnbench.errors import InvalidPrediction, Unsuitable
+from tnbench.errors import Unsuitable
 from tnbench.interfaces import Clusterer, Dataset, Memberships
 from tnbench.network import Network
 from tnbench.parameters import Count, Whole
 from tnbench.scores import Design, Metric, Scores
 from tnbench.tasks import partitions
 from tnbench.tasks.answers import checked
+from tnbench.tasks.shapes import overall_of
 
 SEEDS = 10
 DEFAULT_K = 10
@@ -100,10 +101,7 @@ class ClusterFold:
 
     def evaluate(self, model: Clusterer, rng: Generator) -> Scores:
         found = model.fit_clusters(self.network, self.k, rng)
-        if not isinstance(found, Memberships):
-            raise InvalidPrediction(f"fit_clusters must return Memberships, not {type(found).__name__}")
-        columns = np.shape(found.overall)[1:2] or (self.k,)
-        overall = checked(found.overall, (self.network.nodes, max(*columns, 1)), "memberships", 0)
+        overall = overall_of(found, self.network, self.k)
         clusters = partitions.hardened(overall)
         cells, weights = self.network.links()
         weights = np.ones_like(weights) if self.network.signed else weights
