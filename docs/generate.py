@@ -42,7 +42,7 @@ def datasets() -> str:
 
 
 def commands() -> str:
-    root, sections = click.Context(main, info_name="tnbench", terminal_width=110), []
+    root, sections = click.Context(main, info_name="tnbench", terminal_width=110, **main.context_settings), []
     for name in main.list_commands(root):
         context = click.Context(main.get_command(root, name), root, name)
         sections.append(f"## `{name}`\n\n```text\n{context.get_help()}\n```\n")

@@ -89,5 +89,6 @@ def test_a_suite_skips_a_data_set_that_cannot_be_fetched(cli, monkeypatch):
     monkeypatch.setitem(registry.discover()["suites"], "mine", registry.Entry(Spec("mine", suite)))
     rows = json.loads(cli("run", "--suite", "mine", "--jobs", 1, "--format", "json").stdout)
     assert {row["dataset"]: row["status"] for row in rows} == {"reddit": "skipped", "planted:nodes=60": "ok"}
+    assert "91.5" in cli("run", "--suite", "trrn-paper").stdout  # reported, though nothing can run
     assert "cannot fetch" in cli("run", "-d", "reddit", status=2).stderr
     assert "cannot fetch" in cli("download", "reddit", status=2).stderr

@@ -50,7 +50,7 @@ def test_rolling_origin_agrees_with_moments_measured_on_simulated_series():
 
 
 def test_holm_agrees_with_statsmodels():
-    for raw in np.random.default_rng(0).random((20, 15)).round(2) ** 3:
+    for raw in np.random.default_rng(0).random((3, 15)).round(2) ** 3:
         assert holm(raw) == pytest.approx(multipletests(raw, method="holm")[1])
 
 

@@ -80,7 +80,7 @@ def test_twenty_kills_end_in_the_scores_of_an_unbroken_run(cli_json, tmp_path, m
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     arguments = [
         *RUN,
-        *(word for name in "abcdefgh" for word in ("-m", f"{GUESS}:pause=0.03,name={name}")),
+        *(word for name in range(24) for word in ("-m", f"{GUESS}:pause=0.03,name={name}")),
         "--jobs",
         2,
     ]
@@ -99,7 +99,7 @@ def test_twenty_kills_end_in_the_scores_of_an_unbroken_run(cli_json, tmp_path, m
         assert turn % 4 != 1 or (run.returncode == 130 and "interrupted" in errors)
         before, kept = kept, set(Path("results").glob("*.jsonl"))
         assert before <= kept
-    assert 10 <= len(kept) < 80
+    assert 10 <= len(kept) < 240
     assert values(cli_json(*arguments)) == values(cli_json(*arguments, "--results", "unbroken"))
 
 

@@ -103,7 +103,7 @@ def make_plan(request: Request) -> Plan:
                 space = tuning.describe(tuning.space_of(model)) if request.tune else {}
                 key = (identity_of(task), data.dataset.digest, identity_of(model), request.seed, request.tune)
                 plan.rows.append(PlannedRow(task, data, model, design, Identity(*key, space)))
-    if not plan.rows:
+    if not plan.rows and request.datasets:  # a suite's own data sets are shown as skipped
         reasons = dict.fromkeys(f"{s.names.task} on {s.names.dataset}: {s.reason}" for s in plan.skips)
         raise InputError("nothing can run:\n  " + "\n  ".join(reasons))
     return plan if suite or request.tasks else _without_unasked_skips(plan)
