@@ -1,4 +1,6 @@
 import json
+import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,8 @@ import pytest
 from tests.runner.helpers import DIAL, GUESS, RUN, start, values
 from tnbench.choices import load_data
 from tnbench.records import Record, Store
+from tnbench.runner.plan import Request, make_plan
+from tnbench.runner.work import Job, work
 from tnbench.tasks.node_classification import NodeClassification
 
 
@@ -104,3 +108,17 @@ def test_tuning_sees_no_test_node_and_resumes_where_it_stopped(cli):
 def test_tuning_leaves_alone_what_the_user_set(cli):
     cli(*TUNE[:-1], f"{DIAL}:setting=0.2")
     assert [line.split()[0] for line in Path("fits").read_text().splitlines()] == ["0.2"]
+
+
+def test_a_worker_with_another_version_of_the_model_fails_the_fold(tmp_path):
+    [row] = make_plan(
+        Request(tasks=["node-classification"], datasets=["planted:nodes=60"], models=["majority"])
+    ).rows
+    (tmp_path / "data").write_bytes(pickle.dumps(row.data.dataset))
+    payload, blank = pickle.dumps((row.task.instance, row.model.instance, {})), row.blanks()[0]
+    other = replace(blank, identity=replace(row.identity, model=row.identity.model | {"revision": 99}))
+    same, stale = (
+        work(Job(each, payload, remote=True), tmp_path / "data", None).record for each in (blank, other)
+    )
+    assert (same.status, stale.status) == ("ok", "failed")
+    assert "another version of majority" in stale.reason

@@ -1,11 +1,13 @@
 """The one function that turns a job into a record, behind every back end."""
 
 import dataclasses
+import io
 import pickle
 import random
 import sys
 import time
 import traceback
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,8 +64,7 @@ def work(job: Job, data: Path, scratch: Path | None) -> Outcome:
 def _evaluate(job: Job, data: Path, context: JobContext) -> Record:
     blank, seed = job.blank, job.blank.identity.seed
     task, model, space = pickle.loads(job.payload)
-    if job.remote:
-        _check_installation(job, task, model)
+    _check_installation(job, task, model)
     with data.open("rb") as file:
         fold = task.fold(pickle.load(file), blank.fold, seed)
 
@@ -91,17 +92,29 @@ def _evaluate(job: Job, data: Path, context: JobContext) -> Record:
     )
 
 
+_checked_rows: set[str] = set()
+
+
 def _check_installation(job: Job, task: object, model: object) -> None:
-    """Classes from files and notebooks travel with the job. Installed ones must be those that the key names."""
+    """Classes from files and notebooks travel with the job. Installed ones must be those that the key names.
+
+    They may not be on another machine, or after an edit during the run. A worker checks as it first imports them.
+    """
     identity = job.blank.identity
-    parts: list[tuple[Kind, object, dict[str, Any]]] = [
-        ("tasks", task, identity.task),
-        ("models", model, identity.model),
-    ]
-    for kind, instance, expected in parts:
-        found = choose(kind, instance)
+    if identity.key in _checked_rows or not (job.remote or "source" in identity.model | identity.task):
+        return
+    parts: dict[Kind, tuple[object, dict[str, Any]]] = {
+        "tasks": (task, identity.task),
+        "models": (model, identity.model),
+    }
+    for kind, (instance, expected) in parts.items():
+        with redirect_stderr(io.StringIO()):  # the run has already warned of broken plugins
+            found = choose(kind, instance)
         if found.distribution is not None and found.identity() != expected:
-            raise RuntimeError(f"this worker has another version of {expected['name']} than the client")
+            raise RuntimeError(
+                f"this worker has another version of {expected['name']} than the run began with"
+            )
+    _checked_rows.add(identity.key)
 
 
 def _seed_globals(seed: int) -> None:
