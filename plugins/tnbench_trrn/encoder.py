@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -46,6 +46,18 @@ class Architecture:
 def spectral_start(network: Network, size: int) -> Floats:
     values, vectors = smooth_vectors(decayed_sum(network.symmetric("log1p")), size)
     return unit_rows(vectors * values) * math.sqrt(size)
+
+
+class _Transpose(torch.autograd.Function):
+    """Copies in both directions: a gradient left with nodes on its first axis would slow every step before it."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> Tensor:
+        return matrix.T.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return gradient.T.contiguous()
 
 
 class Encoder(nn.Module):
@@ -103,16 +115,20 @@ class Encoder(nn.Module):
             states.append(self.cell(states[-1], observed, noise, folded))
         return states
 
-    def forward(self, graph: Graph, nodes: Tensor, since: int = 0) -> Encoding:
-        states = self.unroll(self.factors(graph, nodes))[1:]
-        excess = torch.stack([state.active for state in states]).sum(dim=1) - self.gamma * self.shape.memories
-        outputs = torch.stack([state.outputs.transpose(0, 1) for state in states[since:]])
-        return Encoding(
-            outputs.flatten(1, 2).mT, self.sparsity * excess.relu().sum(dim=0).mean()
-        )  # Eq. 15, 17
+    def forward(self, graph: Graph, nodes: Tensor) -> Encoding:
+        outputs, penalty = self._encode(graph, nodes)
+        return Encoding(torch.stack([_Transpose.apply(output.flatten(0, 1)) for output in outputs]), penalty)  # type: ignore[no-untyped-call]
 
     def last_step(self, graph: Graph, nodes: Tensor) -> Encoding:
-        return self.forward(graph, nodes, since=-1)
+        outputs, penalty = self._encode(graph, nodes)
+        return Encoding(outputs[-1].flatten(0, 1).T[None], penalty)
+
+    def _encode(self, graph: Graph, nodes: Tensor) -> tuple[list[Tensor], Tensor]:
+        """Eq. 15 at each step, (memories, size, nodes), and Eq. 17."""
+        states = self.unroll(self.factors(graph, nodes))[1:]
+        excess = torch.stack([state.active for state in states]).sum(dim=1) - self.gamma * self.shape.memories
+        outputs = [state.outputs.transpose(0, 1) for state in states]
+        return outputs, self.sparsity * excess.relu().sum(dim=0).mean()
 
     @torch.no_grad()
     def inspect(self, graph: Graph, nodes: Tensor) -> dict[str, Tensor]:
