@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tnbench import Spec, hookimpl
 
 _TASKS = ("node-classification", "link-prediction", "link-forecasting")
-_TUNED_ON = ("pubmed-core", "sp500")
+_TUNED_ON = ("pubmed-core", "sp500", "pubmed")
 
 # name, class, summary, citation
 _MODELS = (

@@ -15,7 +15,7 @@ _ABLATIONS = ("trrn-all", "trrn-fix", "trrn-s")
 
 QUICK = Suite(
     (
-        Comparison(_NODES, ("pubmed-core",), ("trrn", "gcn", *_CLASSICAL)),
+        Comparison(_NODES, ("pubmed-core",), ("trrn", "gcn", "gat", "graphsage", "gru", "dane", *_CLASSICAL)),
         Comparison("clustering", ("pubmed-core",), ("pptf", "louvain", "spectral")),
         Comparison(_FORECASTING, ("collegemsg",), (*_HEURISTICS, "pptf")),
     )

@@ -21,5 +21,5 @@ def tnbench_models() -> Iterator[Spec]:
             summary,
             tasks=("node-classification", "link-prediction", "link-forecasting"),
             citation="Xu, Liang, Cheng, Wei, Chen and Zhang, AAAI 2021",
-            tuned_on=("pubmed-core", "primary-school", "sp500"),
+            tuned_on=("pubmed-core", "primary-school", "sp500", "pubmed"),
         )

@@ -27,22 +27,25 @@ def pubmed(mirror):
 def test_node2vec(pubmed):
     network, labels, _ = pubmed
     size, walks, length, window, p, q = 64, 10, 40, 5, 1.0, 0.5
-    edges, found = [tuple(pair) for pair in network.links()[0][:, 1:].tolist()], {}
+    edges, found = [(str(u), str(v)) for _, u, v in network.links()[0].tolist()], {}
 
     def ours(walks=walks):
         found["ours"] = skipgram.embed(network.snapshots[0], 0, size, walks, length, window, 5, p, q)
 
     def peer(walks=walks):
         graph = fastnode2vec.Graph(edges, directed=False, weighted=False, verbose=False)
-        model = fastnode2vec.Node2Vec(graph, size, length, window, p, q, workers=1, seed=0)
+        model = fastnode2vec.Node2Vec(
+            graph, size, length, window, p, q, workers=1
+        )  # a seed would repeat its walks
         model.train(epochs=walks, verbose=False)
-        found["peer"] = np.stack([model.wv[model.wv.key_to_index[node]] for node in range(network.nodes)])
+        found["peer"] = np.stack([model.wv[str(node)] for node in range(network.nodes)])
 
     ours(1), peer(1)  # both compile
     report_ratio("node2vec on PubMed against fastnode2vec", *seconds(ours, peer, repeats=1, warm_up=False), 2)
     scores = {
         name: cross_val_score(LogisticRegression(max_iter=500), x, labels).mean() for name, x in found.items()
     }
+    assert min(scores.values()) > 0.7
     print(f"accuracy {100 * scores['ours']:.1f} against {100 * scores['peer']:.1f} (target: within a point)")
 
 

@@ -1,7 +1,8 @@
 """One sweep at rank 20 beside pyttb and TensorLy, and the time that each needs to reach the peer's objective.
 
-Both sides get the same tensor, the same start and one thread. A peer's sweep is the difference between a long call
-and a short one, so its set-up does not count against it. The models are in the peers' form: no degree correction,
+Both sides get the same tensor, the same start and one thread. A peer's sweep is read from its own clock, or is the
+difference between a long call and a short one, so its set-up does not count against it.
+ The models are in the peers' form: no degree correction,
 background or overlap penalty.
 """
 
@@ -82,14 +83,14 @@ def race(work, model, tensor, start, peer, sweeps, loss):
     assert value <= goal + 0.05 * abs(goal)
 
 
-def poisson(work, network, target, sweeps, repeats):
+def poisson(work, network, target, sweeps):
     ttb = pytest.importorskip("pyttb")
     tensor = tensor_of(network)
     index, values, start = tensor.seen.index, tensor.seen.values, start_for(tensor)
     data = ttb.sptensor(index.T.astype(np.int64), values[:, None], tensor.shape)
 
-    def peer(count, **options):
-        fit, _, _ = ttb.cp_apr(data, RANK, init=ttb.ktensor(start), maxiters=count, printitn=0, **options)
+    def peer(count):
+        fit, _, _ = ttb.cp_apr(data, RANK, init=ttb.ktensor(start), maxiters=count, printitn=0)
         u, v, w = fit.factor_matrices
         return [u, v, w * fit.weights]
 
@@ -99,19 +100,20 @@ def poisson(work, network, target, sweeps, repeats):
         return total - values.sum() + values @ np.log(values / rates)
 
     # By default the peer updates each mode ten times a sweep. One update is the work of our sweep.
-    times = sweep_times(
-        solver_of(Pptf(), tensor, start), lambda n: peer(n, maxinneriters=1), 2, repeats, False
-    )
-    report_ratio(f"{work}, one sweep", *times, target)
+    # Its own clock times the sweeps: at DBLP's shape its set-up varies by more than a sweep takes.
+    options = {"init": ttb.ktensor(start), "maxiters": 4, "maxinneriters": 1, "printitn": 0}
+    theirs = np.diff(ttb.cp_apr(data, RANK, **options)[2]["times"]).min()
+    [ours] = seconds(solver_of(Pptf(), tensor, start).sweep, repeats=3)
+    report_ratio(f"{work}, one sweep", ours, theirs, target)
     race(work, Pptf(**WEAK), tensor, start, peer, sweeps, divergence)
 
 
 def test_poisson_sweep_on_world_trade(mirror):
-    poisson("Poisson, world-trade", load_data("world-trade").dataset.network, 60, sweeps=5, repeats=2)
+    poisson("Poisson, world-trade", load_data("world-trade").dataset.network, 60, sweeps=5)
 
 
 def test_poisson_sweep_at_dblp_shape():
-    poisson("Poisson, DBLP's shape", load_data(DBLP).dataset.network, 20, sweeps=1, repeats=1)
+    poisson("Poisson, DBLP's shape", load_data(DBLP).dataset.network, 20, sweeps=1)
 
 
 def cluster_at_dblp_shape():

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 import torch
 from scipy import sparse
 from torch import nn
 
 from tests.generated import planted
-from tnbench import InputError
+from tnbench import InputError, Network
 from tnbench.choices import choose
 from tnbench.neural import Dropout, Graph, SparseMatrix, devices, product
 from tnbench.neural.nodes import NodeClassifier
@@ -54,6 +55,12 @@ def test_divergence_is_an_error():
     module = nn.Linear(1, 1)
     with pytest.raises(FloatingPointError):
         train(module, Training(), 1, lambda _: module.bias.sum(), lambda: float("nan"))
+
+
+def test_sparse_attributes_stay_sparse_whatever_their_units():
+    words = np.eye(10)[np.arange(20) % 10]
+    network = Network(planted(nodes=20).network.snapshots, words * 10.0 ** np.arange(10))
+    assert np.allclose(Graph(network, torch.device("cpu")).features, words)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

@@ -9,12 +9,24 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from tnbench.arrays import Sparse
+from tnbench.arrays import Floats, Sparse
 from tnbench.graphs import standardised
 from tnbench.network import Network
 from tnbench.neural.sparse import SparseMatrix
 
 T = TypeVar("T")
+
+
+def _scaled(attributes: Floats) -> Floats:
+    """Standardised, unless they are mostly 0, as words are: that would make the rarest ones the largest.
+
+    Then each column is scaled to a maximum of 1, and the whole so that rows have a length of about 1.
+    """
+    if np.count_nonzero(attributes) > attributes.size / 4 or not attributes.any():
+        return standardised(attributes)
+    columns = attributes / np.maximum(np.abs(attributes).max(axis=0), np.finfo(np.float32).tiny)
+    scaled: Floats = columns / np.sqrt(np.square(columns).sum(axis=1).mean())
+    return scaled
 
 
 class Graph:
@@ -27,10 +39,12 @@ class Graph:
 
     @cached_property
     def features(self) -> Tensor:
-        """(steps, nodes, D), standardised within each step. Fixed attributes are stored once."""
-        fixed = self.network.attributes
-        values = fixed if fixed is not None and fixed.ndim == 2 else self.network.features
-        return self.tensor(standardised(values)).expand(self.steps, -1, -1)
+        """(steps, nodes, D), scaled within each step. Fixed attributes are stored once."""
+        given = self.network.attributes
+        if given is None:
+            return self.tensor(standardised(self.network.features))
+        steps = given[None] if given.ndim == 2 else given
+        return self.tensor(np.stack([_scaled(step) for step in steps])).expand(self.steps, -1, -1)
 
     def project(self, layer: Callable[[Tensor], Tensor], nodes: Tensor | None = None) -> Tensor:
         """``layer(features[:, nodes])``, computed for one step only where the attributes are fixed."""
