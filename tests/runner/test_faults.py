@@ -86,7 +86,8 @@ def test_twenty_kills_end_in_the_scores_of_an_unbroken_run(cli_json, tmp_path, m
     ]
     rng, kept = random.Random(0), set()
     for turn in range(20):
-        run = start(*arguments)
+        # A shell's background job, which CI may be, passes on an order to ignore Ctrl-C.
+        run = start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         if turn % 2:  # while folds are being written; otherwise at any point of starting up
             wait_for_records(len(kept) + 1, run)
         time.sleep(rng.uniform(0, 0.03 if turn % 2 else 0.8))
