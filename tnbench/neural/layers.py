@@ -44,9 +44,9 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
         (left, right), (for_left, for_right) = ctx.saved_tensors, ctx.needs_input_grad
-        return _multiply(gradient, right.T) if for_left else None, _multiply(
-            left.T, gradient
-        ) if for_right else None
+        by_left = _multiply(gradient, right.T) if for_left else None
+        by_right = _multiply(left.T, gradient) if for_right else None
+        return by_left, by_right
 
 
 def _multiply(left: Tensor, right: Tensor) -> Tensor:

@@ -85,9 +85,8 @@ def _work(job: Job, data: bytes, timeout: float | None, run: str) -> Outcome:
     if thread in _pools and _pools[thread][0] != run:
         _pools.pop(thread)[1].close()
     if thread not in _pools:
-        multiprocessing.current_process().daemon = (
-            False  # a daemon, as Dask's worker is, may have no children
-        )
+        # A daemon, as Dask's worker is, may have no children.
+        multiprocessing.current_process().daemon = False
         _pools[thread] = run, Workers(1)
     pool = _pools[thread][1]
     pool.stock(job.blank.identity.data, data)

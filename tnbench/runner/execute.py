@@ -16,7 +16,6 @@ import cloudpickle
 from tnbench.errors import InputError
 from tnbench.records import Record, Store
 from tnbench.runner import tuning
-from tnbench.runner.cluster import run_on_cluster
 from tnbench.runner.plan import Plan, PlannedRow
 from tnbench.runner.pool import run_locally
 from tnbench.runner.progress import Estimate, track
@@ -111,6 +110,8 @@ def _outcomes(
     datasets = {row.identity.data: row.data.dataset for row in rows}
     jobs = [Job(blank, payloads[row], settings.device, store.journal(blank).resolve()) for row, blank in todo]
     if settings.scheduler:
+        from tnbench.runner.cluster import run_on_cluster  # a local run needs no asyncio
+
         return run_on_cluster(jobs, datasets, settings.scheduler, settings.timeout)
     return run_locally(jobs, datasets, settings.workers, settings.timeout)
 
