@@ -38,21 +38,32 @@ def positions(graph: Graph, size: int) -> Tensor:
 
 
 class DySatEncoder(nn.Module):
+    replayable = True
+
     def __init__(self, attributes: int, size: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.size, self.heads, self.dropout = size, heads, Dropout(dropout)
         self.inputs = Linear(attributes, 2 * size, bias=False)
         self.structural = Attention(heads, size // heads, weighted=True)
-        self.temporal = Linear(size, 3 * size, bias=False)
+        self.query, self.key, self.value = (Linear(size, size, bias=False) for _ in range(3))
         self.feed_forward = Linear(size, size)
 
     def forward(self, graph: Graph, nodes: Tensor) -> Tensor:
+        return self._encode(graph, nodes, last=False)
+
+    def last_step(self, graph: Graph, nodes: Tensor) -> Tensor:
+        return self._encode(graph, nodes, last=True)
+
+    def _encode(self, graph: Graph, nodes: Tensor, last: bool) -> Tensor:
         own, messages = graph.project(lambda x: self.inputs(self.dropout(x))).chunk(2, dim=-1)
         local = functional.elu((own + self.structural(graph, messages)).index_select(1, nodes))
         local = local + graph.prepared(positions, self.size)
-        # Each of the three is (nodes, heads, steps, size / heads).
-        query, key, value = self.temporal(local).unflatten(2, (3, self.heads, -1)).permute(2, 1, 3, 0, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+        asking = local[-1:] if last else local
+        by_head = [  # (nodes, heads, steps, size / heads)
+            projected.unflatten(2, (self.heads, -1)).permute(1, 2, 0, 3)
+            for projected in (self.query(asking), self.key(local), self.value(local))
+        ]
+        attended = functional.scaled_dot_product_attention(*by_head, is_causal=not last)
         attended = attended.permute(2, 0, 1, 3).flatten(2)
-        embeddings: Tensor = self.feed_forward(attended).relu() + attended + local
+        embeddings: Tensor = self.feed_forward(attended).relu() + attended + asking
         return embeddings

@@ -15,6 +15,8 @@ State: TypeAlias = Mapping[str, Any]
 
 
 class Frozen(nn.Module):
+    replayable = True
+
     def __init__(self, embed: Callable[[Graph], Floats], dropout: float) -> None:
         super().__init__()
         self.embed, self.dropout = embed, Dropout(dropout)

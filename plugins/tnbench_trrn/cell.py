@@ -23,6 +23,25 @@ class Step(NamedTuple):
     active: Tensor  # (memories, nodes)
 
 
+class Weights(NamedTuple):
+    """What every step multiplies its state by. `Cell.folded` makes them once for all the steps."""
+
+    query: Tensor
+    merge: Tensor
+    candidate: Tensor
+    gates: Tensor
+    policy: tuple[Tensor, ...]
+
+
+class Given(NamedTuple):
+    """One step's terms that do not depend on the state. `Cell.given` makes them for all the steps at once."""
+
+    factors: Tensor  # (size, FACTORS, nodes)
+    gates: Tensor  # (3 size, 1, nodes)
+    context: Tensor | None = None  # (size, 1, nodes)
+    offset: Tensor | None = None  # the routers' bias and noise
+
+
 def apply(weight: Tensor, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
     """A linear layer on the first axis."""
     outputs = product(weight, inputs.flatten(1))
@@ -73,56 +92,67 @@ class Cell(nn.Module):
         forget, admit, _ = self.gates.bias.chunk(3)
         admit.copy_(-forget.uniform_(1, steps).log_())
 
-    def folded(self) -> tuple[Tensor, Tensor]:
-        """Eq. 7-9 as two matrices, W^s W^q and W^o W^v for each head: keys and values need never be computed."""
+    def folded(self) -> Weights:
+        """Eq. 7-9 become two matrices, W^s W^q and W^o W^v for each head: keys and values are never computed."""
         query, key, value = (
             layer.weight.view(self.heads, self.size, -1) for layer in (self.query, self.key, self.value)
         )
         merge = self.merge.weight.view(self.size, self.heads, -1).transpose(0, 1)
-        return (key.mT @ query).flatten(0, 1) / math.sqrt(self.size), (merge @ value).transpose(0, 1).flatten(
-            1
+        policy: tuple[Tensor, ...] = ()
+        if self.routing != "all":
+            # Of Eq. 2's two logits only the difference counts, and their softmax (Eq. 5) is its sigmoid.
+            policy = self.policy_hidden.weight[:, : self.size], self.policy_output.weight.diff(dim=0)
+        return Weights(
+            query=(key.mT @ query).flatten(0, 1) / math.sqrt(self.size),
+            merge=(merge @ value).transpose(0, 1).flatten(1),
+            candidate=2 * self.candidate_hidden.weight,  # it is applied to half of Eq. 10
+            gates=self.gates.weight[:, : self.size].contiguous(),
+            policy=policy,
         )
 
-    def forward(
-        self, before: Step, factors: Tensor, noise: Tensor | None, folded: tuple[Tensor, Tensor]
-    ) -> Step:
-        """`factors` is (FACTORS, size, nodes). `noise` is the routers' g^1 - g^0 (Eq. 3), or None to evaluate."""
-        memories, joined = before.memories, factors.flatten(0, 1)
-        active = self.route(memories, joined, noise)
-        attended = attention.attend(*self.queries_and_slots(memories, factors, folded[0]))
-        change = product(folded[1], attended.view(-1, active.numel())).sub_(memories.flatten(1))
-        # Eq. 10, with the mask on the attention's output: a zeroed query would attend uniformly, not stay idle.
-        updated = (active * change.view_as(memories)).add_(memories, alpha=2)
-        own, shared = self.gates.weight.tensor_split([self.size], dim=1)
-        gates = apply(own, before.outputs) + apply(shared, joined, self.gates.bias)[:, None]
-        forget, admit, emit = gates.sigmoid_().chunk(3)  # Eq. 12
-        memories = (forget * memories).add_(admit * self.candidate(updated))  # Eq. 13
+    def given(self, factors: Tensor, noise: Tensor | None) -> list[Given]:
+        """`factors` is (FACTORS, size, steps, nodes). `noise` is the routers' g^1 - g^0 (Eq. 3), or None."""
+        joined = factors.flatten(0, 1)
+        gates = apply(self.gates.weight[:, self.size :], joined, self.gates.bias)
+        terms = [factors.permute(2, 1, 0, 3), gates[:, None].unbind(2)]
+        if self.routing != "all":
+            from_factors = self.policy_hidden.weight[:, self.size :] @ self.summary.weight
+            offsets = self.policy_output.bias.diff().expand(len(terms[0]), 1, 1)
+            terms.append(apply(from_factors, joined, self.policy_hidden.bias)[:, None].unbind(2))
+            terms.append(offsets if noise is None or self.routing == "top-half" else offsets + noise)
+        return [Given(*step) for step in zip(*terms, strict=True)]
+
+    def forward(self, before: Step, given: Given, weights: Weights) -> Step:
+        memories = before.memories
+        active = self.route(memories, given, weights)
+        attended = attention.attend(*self.queries_and_slots(memories, given.factors, weights.query))
+        change = product(weights.merge, attended.view(-1, active.numel())).sub_(memories.flatten(1))
+        # Half of Eq. 10, with the mask on the attention's output: a zeroed query would attend uniformly.
+        updated = torch.addcmul(memories, active / 2, change.view_as(memories))
+        forget, admit, emit = (
+            (apply(weights.gates, before.outputs) + given.gates).sigmoid_().chunk(3)
+        )  # Eq. 12
+        memories = (forget * memories).addcmul_(admit, self.candidate(updated, weights.candidate))  # Eq. 13
         return Step(memories, emit * memories.tanh(), active)  # Eq. 14
 
-    def route(self, memories: Tensor, joined: Tensor, noise: Tensor | None) -> Tensor:
+    def route(self, memories: Tensor, given: Given, weights: Weights) -> Tensor:
         if self.routing == "all":
             return torch.ones_like(memories[0])
-        own, shared = self.policy_hidden.weight.chunk(2, dim=1)
-        context = apply(shared @ self.summary.weight, joined, self.policy_hidden.bias)
-        hidden = (apply(own, memories) + context[:, None]).relu_()
-        # Eq. 2. Of two logits only the difference counts, and their softmax (Eq. 5) is its sigmoid.
-        logits = apply(self.policy_output.weight.diff(dim=0), hidden, self.policy_output.bias.diff())[0]
+        hidden = (apply(weights.policy[0], memories) + given.context).relu_()
+        logits = apply(weights.policy[1], hidden).view_as(memories[0]) + given.offset  # Eq. 2
         if self.routing == "top-half":
-            top = logits.argsort(dim=0, descending=True, stable=True).argsort(dim=0) < max(
-                1, len(logits) // 2
-            )
-            return straight_through(top, logits.softmax(dim=0))
-        logits = logits if noise is None else logits + noise
-        return straight_through(logits > 0, logits.sigmoid())  # Eq. 4
+            ranks = logits.argsort(dim=0, descending=True, stable=True).argsort(dim=0)
+            return straight_through(ranks < max(1, len(logits) // 2), logits.softmax(dim=0))
+        return straight_through(logits > 0, logits.sigmoid())  # Eq. 4-5
 
     def queries_and_slots(self, memories: Tensor, factors: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
-        slots = torch.cat([memories, factors.transpose(0, 1)], dim=1)
+        slots = torch.cat([memories, factors], dim=1)
         return apply(query, memories).view(self.heads, *memories.shape), slots
 
-    def candidate(self, updated: Tensor) -> Tensor:
+    def candidate(self, updated: Tensor, first: Tensor) -> Tensor:
         """Psi of Eq. 13: two layers, then layer normalisation."""
-        hidden = apply(self.candidate_hidden.weight, updated.flatten(1), self.candidate_hidden.bias).relu_()
+        hidden = apply(first, updated.flatten(1), self.candidate_hidden.bias).relu_()
         output = apply(self.candidate_output.weight, hidden, self.candidate_output.bias)
         # Batch normalisation works along the first axis, which here is the layer.
         normal = functional.batch_norm(output, None, None, training=True, eps=self.norm.eps)
-        return (self.norm.weight[:, None] * normal).add_(self.norm.bias[:, None]).view_as(updated)
+        return torch.addcmul(self.norm.bias[:, None], self.norm.weight[:, None], normal).view_as(updated)

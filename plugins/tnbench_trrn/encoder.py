@@ -61,6 +61,7 @@ class _Transpose(torch.autograd.Function):
 
 
 class Encoder(nn.Module):
+    replayable = True
     first: Tensor
     origin: Tensor
 
@@ -93,11 +94,11 @@ class Encoder(nn.Module):
         return (self.origin + _PACE * learned) / self.shape.hops  # a node's walks add up to `hops`
 
     def factors(self, graph: Graph, nodes: Tensor) -> Tensor:
-        """(steps, 2, size, nodes)"""
+        """(2, size, steps, nodes)"""
         attributes = graph.project(lambda x: self.attributes(self.dropout(x)), nodes)
         walks = graph.prepared(Walks)
         topology = walks.times(self.topology_weight(), nodes, self.shape.hops, self.shape.continuation)
-        factors: Tensor = self.dropout(torch.stack([attributes.mT, topology.mT], dim=1))
+        factors: Tensor = self.dropout(torch.stack([x.permute(2, 0, 1) for x in (attributes, topology)]))
         return factors
 
     def router_noise(self, steps: int, nodes: int) -> Tensor:
@@ -106,13 +107,11 @@ class Encoder(nn.Module):
 
     def unroll(self, factors: Tensor) -> list[Step]:
         """The state before the first step, and after each."""
-        first = self.first[:, :, None].repeat(1, 1, factors.shape[-1])
-        noises = (
-            self.router_noise(len(factors), factors.shape[-1]) if self.training else [None] * len(factors)
-        )
-        states, folded = [Step(first, torch.zeros_like(first), first[0])], self.cell.folded()
-        for observed, noise in zip(factors, noises, strict=True):
-            states.append(self.cell(states[-1], observed, noise, folded))
+        steps, nodes = factors.shape[2:]
+        first = self.first[:, :, None].repeat(1, 1, nodes)
+        states, weights = [Step(first, torch.zeros_like(first), first[0])], self.cell.folded()
+        for given in self.cell.given(factors, self.router_noise(steps, nodes) if self.training else None):
+            states.append(self.cell(states[-1], given, weights))
         return states
 
     def forward(self, graph: Graph, nodes: Tensor) -> Encoding:
@@ -137,11 +136,11 @@ class Encoder(nn.Module):
         "activations" is (steps, nodes, memories). "attention" is (steps, nodes, memories, slots), averaged over
         heads; the slots are the memories, then the attribute factor and the topology factor.
         """
-        factors, query = self.factors(graph, nodes), self.cell.folded()[0]
+        factors, query = self.factors(graph, nodes), self.cell.folded().query
         states = self.unroll(factors)
         shares = [
             attention.weights(*self.cell.queries_and_slots(before.memories, observed, query)).mean(dim=0)
-            for before, observed in zip(states, factors, strict=False)
+            for before, observed in zip(states, factors.permute(2, 1, 0, 3), strict=False)
         ]
         activations = torch.stack([state.active.T for state in states[1:]])
         return {"activations": activations, "attention": torch.stack(shares).permute(0, 3, 1, 2)}

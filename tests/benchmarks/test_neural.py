@@ -13,7 +13,7 @@ from tests.tnbench_trrn.oracle import gumbel_noise, oracle, walk_matrices
 from tnbench.choices import choose, load_data
 from tnbench.neural import Encoding, Graph
 from tnbench.neural.nodes import NodeClassifier, TrainedNodes
-from tnbench.neural.training import Trainer
+from tnbench.neural.training import Trainer, shuffled
 from tnbench.tasks.node_classification import NodeClassification
 
 # The TRRN paper's Table 2, whose edges are the adjacency's non-zeros.
@@ -29,7 +29,8 @@ def epoch_of(encoder, graph, dataset, model):
     torch.set_num_threads(1)
     classifier = NodeClassifier(encoder, graph, len(dataset.classes), model.readout)
     labels = graph.tensor(dataset.labels)
-    return Trainer(classifier, model, graph.nodes, lambda nodes: classifier.loss(nodes, labels[nodes])).epoch
+    batches = shuffled(graph.nodes, model, graph.device)
+    return Trainer(classifier, model, batches, lambda nodes: classifier.loss(nodes, labels[nodes])).epoch
 
 
 class Oracle(torch.nn.Module):

@@ -9,7 +9,11 @@ from tnbench import InputError, Network
 from tnbench.choices import choose
 from tnbench.neural import Dropout, Graph, SparseMatrix, devices, product
 from tnbench.neural.nodes import NodeClassifier
-from tnbench.neural.training import Training, train
+from tnbench.neural.training import Training, shuffled, train
+
+
+def one_batch():
+    return [(torch.zeros(1),)]
 
 
 def test_training_stops_after_its_patience_and_keeps_the_best_weights():
@@ -20,7 +24,7 @@ def test_training_stops_after_its_patience_and_keeps_the_best_weights():
         seen.append(module.weight.item())
         return next(losses)
 
-    history = train(module, Training(patience=4), 1, lambda _: module.weight.sum(), validation_loss)
+    history = train(module, Training(patience=4), one_batch, lambda _: module.weight.sum(), validation_loss)
     assert len(history) == 6
     assert module.weight.item() == seen[1] != seen[-1]
 
@@ -29,7 +33,7 @@ def test_without_averaging_or_clipping_the_loop_is_plain_adam():
     ours, plain = (nn.Linear(3, 1, bias=False) for _ in range(2))
     plain.load_state_dict(ours.state_dict())
     settings, falling = Training(epochs=5, averaging=0, clip=None, weight_decay=0.1), iter(range(5, 0, -1))
-    train(ours, settings, 1, lambda _: (ours.weight - 9).square().sum(), lambda: next(falling))
+    train(ours, settings, one_batch, lambda _: (ours.weight - 9).square().sum(), lambda: next(falling))
     optimiser = torch.optim.Adam(plain.parameters(), settings.learning_rate, weight_decay=0.1)
     for _ in range(5):
         optimiser.zero_grad()
@@ -42,8 +46,8 @@ def test_an_epoch_covers_every_item_once_within_the_batch_size():
     module, batches = nn.Linear(1, 1), []
     train(
         module,
-        Training(epochs=1, batch_size=4),
-        10,
+        Training(epochs=1),
+        shuffled(10, Training(batch_size=4), torch.device("cpu")),
         lambda b: batches.append(b) or module.bias.sum(),
         lambda: 0.0,
     )
@@ -54,7 +58,7 @@ def test_an_epoch_covers_every_item_once_within_the_batch_size():
 def test_divergence_is_an_error():
     module = nn.Linear(1, 1)
     with pytest.raises(FloatingPointError):
-        train(module, Training(), 1, lambda _: module.bias.sum(), lambda: float("nan"))
+        train(module, Training(), one_batch, lambda _: module.bias.sum(), lambda: float("nan"))
 
 
 def test_sparse_attributes_stay_sparse_whatever_their_units():
@@ -80,7 +84,7 @@ def test_sparse_products_have_the_right_gradients():
     assert torch.autograd.gradcheck(matrix.__matmul__, (right,))
 
 
-@pytest.mark.parametrize("shape", [(60, 20, 3000), (5000, 40, 30)])
+@pytest.mark.parametrize("shape", [(60, 20, 3000), (5000, 40, 30), (5000, 80, 30), (5000, 20, 50)])
 def test_large_products_equal_torch_s(shape):
     torch.manual_seed(0)
     left, right = torch.randn(shape[:2], requires_grad=True), torch.randn(shape[1:], requires_grad=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from numpy.random import Generator
@@ -22,11 +23,29 @@ def resolve(name: str, worker: int = 0) -> torch.device:
 
 
 @contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """Makes a GPU the current one, and has it add up in a fixed order, as a CPU thread does."""
+    if device.type != "cuda":
+        yield
+        return
+    options: Any = torch.utils.deterministic
+    filled, options.fill_uninitialized_memory = options.fill_uninitialized_memory, False
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode(mode or "warn")
+    try:
+        with torch.cuda.device(device):
+            yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        options.fill_uninitialized_memory = filled
+
+
+@contextmanager
 def seeded(rng: Generator) -> Iterator[torch.device]:
     """The job's device, with torch seeded from `rng`. The caller's own torch streams are restored after."""
     job = current_job()
     device = resolve(job.device, job.worker)
     job.facts["device"] = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with torch.random.fork_rng([device] if device.type == "cuda" else []), repeatable(device):
         torch.manual_seed(int(rng.integers(2**63)))
         yield device

@@ -50,8 +50,10 @@ class _Product(torch.autograd.Function):
 
 
 def _multiply(left: Tensor, right: Tensor) -> Tensor:
-    if not left.is_contiguous() and left.shape[1] > 8 * right.shape[1]:
-        return left @ right  # oneDNN would first copy the larger of the two
+    # oneDNN first copies a transposed `left`, as in a weight's gradient. That pays only for much the smaller one.
+    if not left.is_contiguous() and left.shape[1] > 8 * right.shape[1] and right.shape[1] < 2 * len(left):
+        narrow = len(left) >= 2 * right.shape[1]
+        return _multiply(right.T.contiguous(), left.T).T if narrow else left @ right
     right = right if right.T.is_contiguous() else right.contiguous()
     result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
     return result

@@ -16,6 +16,8 @@ from tnbench.interfaces import Examples, Links
 from tnbench.network import Network
 from tnbench.neural.devices import seeded
 from tnbench.neural.graph import Graph
+from tnbench.neural.layers import Linear
+from tnbench.neural.replay import replayed
 from tnbench.neural.training import Training, embedding_size, encode, train
 from tnbench.tasks.metrics import auc
 from tnbench.tasks.negatives import as_pairs, draw_pairs, subset
@@ -32,28 +34,31 @@ class LinkClassifier(nn.Module):
         super().__init__()
         self.encoder, self.graph = encoder.to(graph.device), graph
         size, network = embedding_size(encoder, graph), graph.network
-        self.source = nn.Linear(size, SIZE, bias=False)
-        self.target = nn.Linear(size, SIZE, bias=False) if network.directed else None
-        self.right = nn.Linear(size, SIZE, bias=False) if network.bipartite else None
+        self.source = Linear(size, SIZE, bias=False)
+        self.target = Linear(size, SIZE, bias=False) if network.directed else None
+        self.right = Linear(size, SIZE, bias=False) if network.bipartite else None
         self.bias = nn.Parameter(torch.zeros(()))
         self.to(graph.device)
 
-    def ends(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """Every node as a source and as a target, (steps, nodes, SIZE). Only a directed network tells them apart."""
-        if self.right is None:
-            sources = self.source(embeddings)
-        else:
-            left = self.graph.network.left
-            sources = torch.cat([self.source(embeddings[:, :left]), self.right(embeddings[:, left:])], dim=1)
+    def ends(self, embeddings: Tensor, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        """`nodes` as sources and as targets, (steps, nodes, SIZE). Only a directed network tells them apart."""
+        sources = self.source(embeddings)
+        if self.right is not None:
+            sources = sources.where(nodes[:, None] < self.graph.network.left, self.right(embeddings))
         return sources, sources if self.target is None else self.target(embeddings)
 
-    def forward(self, cells: Ints) -> tuple[Tensor, Tensor | float]:
-        graph = self.graph
-        embeddings, penalty = encode(self.encoder, graph, torch.arange(graph.nodes, device=graph.device))
-        rows = graph.tensor((cells[:, 0] - 1) * graph.nodes + cells[:, 1:].T)  # (2, cells)
+    def places(self, cells: Ints, nodes: Ints) -> tuple[Tensor, Tensor]:
+        """The arguments of `forward`: the sorted `nodes`, and each cell's two rows among their embeddings."""
+        position = np.zeros(self.graph.nodes, np.int64)
+        position[nodes] = np.arange(len(nodes))
+        rows = (cells[:, 0] - 1) * len(nodes) + position[cells[:, 1:].T]  # (2, cells)
+        return self.graph.tensor(nodes), self.graph.tensor(rows)
+
+    def forward(self, nodes: Tensor, rows: Tensor) -> tuple[Tensor, Tensor | float]:
+        embeddings, penalty = encode(self.encoder, self.graph, nodes)
         sources, targets = (
             end.flatten(0, 1).index_select(0, row)
-            for end, row in zip(self.ends(embeddings), rows, strict=True)
+            for end, row in zip(self.ends(embeddings, nodes), rows, strict=True)
         )
         return (sources * targets).sum(dim=1) + self.bias, penalty
 
@@ -90,12 +95,14 @@ class Forecaster:
     def _ends(self, past: Network) -> tuple[Floats, Floats, float]:
         # A graph of the past alone: even an encoder that is not causal finds no later step in it.
         graph, encoder = Graph(past, self.classifier.graph.device), self.classifier.encoder
-        batches = torch.split(torch.arange(past.nodes, device=graph.device), self.batch_size)
-        with seeded(
-            np.random.default_rng(self.seed)
-        ):  # an encoder may draw numbers for a step that is new to it
-            last = torch.cat([encode(encoder, graph, nodes).embeddings[-1:] for nodes in batches], dim=1)
-        sources, targets = (end[0].cpu().double().numpy() for end in self.classifier.ends(last))
+        nodes = torch.arange(past.nodes, device=graph.device)
+        with seeded(np.random.default_rng(self.seed)):  # an encoder may draw numbers for a new step
+            parts = [
+                encode(encoder, graph, batch, last=True).embeddings[-1:]
+                for batch in torch.split(nodes, self.batch_size)
+            ]
+        ends = self.classifier.ends(torch.cat(parts, dim=1), nodes)
+        sources, targets = (end[0].cpu().double().numpy() for end in ends)
         return sources, targets, self.classifier.bias.item()
 
     def __call__(self, past: Network, pairs: Ints) -> Floats:
@@ -123,24 +130,32 @@ class TrainedLinks(Calibrated):
             valid = subset(known, known.cells[:, 0] == known.cells[known.labels == 0, 0].max())
         sample = Sampler(self.graph.network, known.cells[known.labels == 1], examples.unknown, rng)
 
-        def loss(_: Tensor) -> Tensor:
+        def batches() -> list[tuple[Tensor, ...]]:
             links, others = sample()
-            logits, penalty = classifier(np.concatenate([links, others]))
-            misses = softplus(-logits[: len(links)]).mean()
-            mistakes = softplus(logits[len(links) :]).sum() / max(len(others), 1)
-            total: Tensor = (misses + mistakes) / 2 + penalty
+            # Padded with cells of no weight, so that every epoch has the same shapes.
+            cells = np.resize(np.concatenate([links, others]), ((1 + NEGATIVES) * len(links), 3))
+            counts = [len(links), len(others), NEGATIVES * len(links) - len(others)]
+            weights = np.repeat([-0.5 / len(links), 0.5 / max(len(others), 1), 0.0], counts)
+            return [(*classifier.places(cells, np.arange(self.graph.nodes)), self.graph.tensor(weights))]
+
+        def loss(nodes: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+            """Links and non-links weigh half each. A link's weight is negative."""
+            logits, penalty = classifier(nodes, rows)
+            total: Tensor = softplus(weights.sign() * logits) @ weights.abs() + penalty
             return total
+
+        asked = classifier.places(valid.cells, np.unique(valid.cells[:, 1:]))
+        answer = replayed(lambda: classifier(*asked)[0], self.encoder, self.graph.device)
 
         @torch.no_grad()
         def valid_logits() -> Floats:
-            logits: Floats = classifier(valid.cells)[0].cpu().numpy()
-            return logits
+            return answer().cpu().numpy()
 
         def valid_loss() -> float:
             logits = valid_logits()
             return 1 - auc(valid.labels, logits) if np.isfinite(logits).all() else math.nan
 
-        self.history = train(classifier, settings, 1, loss, valid_loss)
+        self.history = train(classifier, settings, batches, loss, valid_loss)
         forecaster = Forecaster(classifier, settings.batch_of(self.graph.nodes), int(rng.integers(2**63)))
         super().__init__(forecaster, Calibration(valid_logits(), valid.labels))
 

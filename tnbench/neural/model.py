@@ -23,7 +23,7 @@ class NeuralModel(Training, ABC):
 
     readout: ClassVar[Readout] = "last"
     """Which steps' embeddings the node head reads."""
-    loop_revision: ClassVar[int] = 1
+    loop_revision: ClassVar[int] = 2
     space: ClassVar[Space] = {
         "learning_rate": Range(1e-3, 3e-2, log=True),
         "weight_decay": Range(1e-6, 1e-2, log=True),

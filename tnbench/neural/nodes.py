@@ -8,8 +8,10 @@ from torch.nn.functional import cross_entropy
 
 from tnbench.arrays import Floats, Ints
 from tnbench.interfaces import Labelled
+from tnbench.neural.devices import repeatable
 from tnbench.neural.graph import Graph
-from tnbench.neural.training import Training, embedding_size, encode, train
+from tnbench.neural.replay import replayed
+from tnbench.neural.training import Training, embedding_size, encode, shuffled, train
 
 Readout = Literal["last", "concatenated"]
 
@@ -39,20 +41,22 @@ class TrainedNodes:
         self.classifier, self.encoder, self.graph = classifier, classifier.encoder, classifier.graph
         self._batch_size = settings.batch_of(len(known.nodes))
         nodes, labels = self.graph.tensor(known.nodes), self.graph.tensor(known.labels)
-        valid_labels = self.graph.tensor(valid.labels)
+        valid_nodes, valid_labels = self.graph.tensor(valid.nodes), self.graph.tensor(valid.labels)
+        valid_loss = replayed(
+            lambda: cross_entropy(self._logits(valid_nodes), valid_labels), self.encoder, self.graph.device
+        )
         self.history = train(
             classifier,
             settings,
-            len(nodes),
+            shuffled(len(nodes), settings, self.graph.device),
             lambda batch: classifier.loss(nodes[batch], labels[batch]),
-            lambda: cross_entropy(self._logits(valid.nodes), valid_labels).item(),
+            lambda: valid_loss().item(),
         )
 
     @torch.no_grad()
-    def _logits(self, nodes: Ints) -> Tensor:
-        return torch.cat(
-            [self.classifier(part)[0] for part in torch.split(self.graph.tensor(nodes), self._batch_size)]
-        )
+    def _logits(self, nodes: Tensor) -> Tensor:
+        return torch.cat([self.classifier(part)[0] for part in torch.split(nodes, self._batch_size)])
 
     def __call__(self, nodes: Ints) -> Floats:
-        return self._logits(nodes).double().softmax(dim=1).cpu().numpy()
+        with repeatable(self.graph.device):
+            return self._logits(self.graph.tensor(nodes)).double().softmax(dim=1).cpu().numpy()

@@ -1,7 +1,7 @@
 """The training loop: Adam, mini-batches, early stopping on validation, and the best weights."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from tnbench.context import current_job
 from tnbench.neural.graph import Graph
+from tnbench.neural.replay import replayed
 from tnbench.parameters import Count, Fraction, NonNegative, Positive
 
 
@@ -52,29 +53,36 @@ class Training:
         return self.batch_size or max(256, math.ceil(items / 4))
 
 
+Batches = Callable[[], Sequence[tuple[Tensor, ...]]]
+"""Draws an epoch's batches. Each is the arguments of one call of the loss."""
+
+
+def shuffled(items: int, settings: Training, device: torch.device) -> Batches:
+    """Batches of the indices below `items`."""
+    count = math.ceil(items / settings.batch_of(items))
+    return lambda: [(batch,) for batch in torch.randperm(items).to(device).tensor_split(count)]
+
+
 def train(
     module: nn.Module,
     settings: Training,
-    items: int,
-    loss: Callable[[Tensor], Tensor],
+    batches: Batches,
+    loss: Callable[..., Tensor],
     validation_loss: Callable[[], float],
 ) -> list[float]:
-    """Trains `module` and leaves it with its best weights, in evaluation mode. Returns the validation losses.
-
-    `loss` gets a batch of indices below `items`.
-    """
-    trainer = Trainer(module, settings, items, loss)
-    patience = max(math.ceil(settings.patience / trainer.batches), min(settings.patience, 3))
+    """Trains `module` and leaves it with its best weights, in evaluation mode. Returns the validation losses."""
+    trainer = Trainer(module, settings, batches, loss)
     history: list[float] = []
-    best, best_epoch, best_weights = math.inf, 0, None
+    best, best_epoch, best_update, best_weights = math.inf, 0, 0, None
     for epoch in range(settings.epochs):
         trainer.epoch()
         with trainer.averaged(), torch.no_grad():
             history.append(validation_loss())
             if history[-1] < best:
-                best, best_epoch = history[-1], epoch
+                best, best_epoch, best_update = history[-1], epoch, trainer.updates
                 best_weights = {name: value.clone() for name, value in module.state_dict().items()}
-        if epoch - best_epoch >= patience:
+        patient = trainer.updates - best_update < settings.patience
+        if not patient and epoch - best_epoch >= min(settings.patience, 3):
             break
     if best_weights is None:
         raise FloatingPointError("training diverged: no validation loss was finite")
@@ -85,41 +93,46 @@ def train(
 
 class Trainer:
     def __init__(
-        self, module: nn.Module, settings: Training, items: int, loss: Callable[[Tensor], Tensor]
+        self, module: nn.Module, settings: Training, batches: Batches, loss: Callable[..., Tensor]
     ) -> None:
-        self.module, self.settings, self.items, self.loss = module, settings, items, loss
-        self.batches, self.updates = math.ceil(items / settings.batch_of(items)), 0
-        self.weights = [weight for weight in module.parameters() if weight.requires_grad]
-        self.averages = [weight.detach().clone() for weight in self.weights]
+        self.module, self.settings, self.batches, self.updates = module, settings, batches, 0
+        weights = [weight for weight in module.parameters() if weight.requires_grad]
+        self.weights = [weight.data for weight in weights]
+        self.averages, self.spare = ([weight.clone() for weight in self.weights] for _ in range(2))
         groups: list[dict[str, Any]] = [
-            {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [w for w in self.weights if w.ndim <= 1]},
+            {"params": [w for w in weights if w.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [w for w in weights if w.ndim <= 1]},
         ]
-        self.optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
+        optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
+
+        def step(*batch: Tensor) -> Tensor:
+            optimiser.zero_grad()
+            value = loss(*batch)
+            value.backward()  # type: ignore[no-untyped-call]
+            if settings.clip:
+                nn.utils.clip_grad_norm_(weights, settings.clip)
+            for (
+                group
+            ) in optimiser.param_groups:  # Adam must be told of a recording, and warns if told wrongly
+                group["capturable"] = value.is_cuda and torch.cuda.is_current_stream_capturing()
+            optimiser.step()
+            return value.detach()
+
+        self.step = replayed(step, getattr(module, "encoder", module), weights[0].device)
 
     def epoch(self) -> None:
         self.module.train()
-        for batch in torch.randperm(self.items).tensor_split(self.batches):
-            self.optimiser.zero_grad()
-            self.loss(batch).backward()  # type: ignore[no-untyped-call]
-            if self.settings.clip:
-                nn.utils.clip_grad_norm_(self.weights, self.settings.clip)
-            self.optimiser.step()
+        for batch in self.batches():
+            self.step(*batch)
             self.updates += 1
             share = max(1 - self.settings.averaging, 3 / (self.updates + 2))  # the start is soon forgotten
-            for average, weight in zip(self.averages, self.weights, strict=True):
-                average.lerp_(weight.detach(), share)
+            torch._foreach_lerp_(self.averages, self.weights, share)
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
         """The module in evaluation mode, with the averages in place of its weights."""
         self.module.eval()
-        self._swap()
+        torch._foreach_copy_(self.spare, self.weights)
+        torch._foreach_copy_(self.weights, self.averages)
         yield
-        self._swap()
-
-    def _swap(self) -> None:
-        for average, weight in zip(self.averages, self.weights, strict=True):
-            current = weight.data.clone()
-            weight.data.copy_(average)
-            average.copy_(current)
+        torch._foreach_copy_(self.weights, self.spare)

@@ -4,6 +4,7 @@ import ctypes
 import itertools
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
@@ -24,6 +25,7 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _PR_SET_PDEATHSIG = 1
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 class _Process(SpawnProcess):
@@ -57,6 +59,17 @@ def prepare() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         with suppress(OSError):  # when memory runs out, the job should die and not the run
             Path("/proc/self/oom_score_adj").write_text("1000")
+    reuse_memory()
+
+
+def reuse_memory() -> None:
+    """glibc maps each large array anew, and faulting its pages in can take as long as a training step's sums.
+
+    This keeps up to 1 GB of freed memory for the next step instead.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**30)
 
 
 def _exit_with_parent() -> None:
