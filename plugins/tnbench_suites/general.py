@@ -12,6 +12,8 @@ _NEURAL = (
     *("lstm", "gru", "dyngem", "dynaernn", "dane", "star", "dysat"),
 )
 _ABLATIONS = ("trrn-all", "trrn-fix", "trrn-s")
+_WEIGHT_MODELS = ("global-mean", "pair-mean", "interpolate", "nmf", *_TENSORS)
+_CLUSTERERS = ("louvain", "spectral", "nmf", *_TENSORS)
 
 QUICK = Suite(
     (
@@ -21,40 +23,44 @@ QUICK = Suite(
     )
 )
 
-_SMALL = ("primary-school", "high-school", "workplace", "sp500", "pubmed-core", "dblp5-graph")
-_BIG = ("imdb", "pubmed", "dblp10")
-_SMALL_LINKS, _BIG_LINKS = ("enron", "colab", "facebook"), ("collegemsg", "bitcoin-alpha")
+_NODE_SETS = ("primary-school", "high-school", "workplace", "sp500", "pubmed-core", "dblp5-graph")
+_BIG_NODE_SETS = ("imdb", "pubmed", "dblp10")
+_LINK_SETS, _BIG_LINK_SETS = ("enron", "colab", "facebook"), ("collegemsg", "bitcoin-alpha")
+_WEIGHTED_SETS = ("primary-school", "high-school", "workplace", "sp500", "world-trade", "aminer", "travian")
 
 STANDARD = Suite(
     (
-        Comparison(_NODES, _SMALL, _CLASSICAL + _NEURAL + _ABLATIONS),
-        Comparison(_NODES, _BIG, _CLASSICAL),
+        Comparison(_NODES, _NODE_SETS, _CLASSICAL + _NEURAL + _ABLATIONS),
+        Comparison(_NODES, _BIG_NODE_SETS, _CLASSICAL),
         *(
             comparison
             for task in (_FORECASTING, _PREDICTION)
             for comparison in (
-                Comparison(task, _SMALL_LINKS, _HEURISTICS + _TENSORS + _NEURAL + _ABLATIONS),
-                Comparison(task, _BIG_LINKS, _HEURISTICS + _TENSORS),
+                Comparison(task, _LINK_SETS, _HEURISTICS + _TENSORS + _NEURAL + _ABLATIONS),
+                Comparison(task, _BIG_LINK_SETS, _HEURISTICS + _TENSORS),
             )
         ),
-        Comparison(_FORECASTING, _BIG_LINKS, ("trrn", "gcn", "gru", "deepwalk", "dane")),
-        Comparison(
-            "edge-weights",
-            ("world-trade", "sp500", "primary-school", "high-school"),
-            ("global-mean", "pair-mean", "interpolate", *_TENSORS),
-        ),
-        Comparison(
-            "clustering",
-            ("primary-school", "high-school", "sp500", "world-trade", "aminer", "workplace", "travian"),
-            ("louvain", "spectral", "nmf", *_TENSORS),
-        ),
+        Comparison(_FORECASTING, ("collegemsg",), _NEURAL),
+        Comparison("edge-weights", _WEIGHTED_SETS, _WEIGHT_MODELS),
+        Comparison("clustering", _WEIGHTED_SETS, _CLUSTERERS),
+    )
+)
+
+SMALL = Suite(
+    (
+        Comparison(_NODES, ("workplace",), _CLASSICAL + _NEURAL),
+        Comparison(_FORECASTING, ("enron",), _HEURISTICS + _TENSORS + _NEURAL),
+        Comparison("edge-weights", ("workplace",), _WEIGHT_MODELS),
+        Comparison("clustering", ("primary-school", "high-school", "workplace"), _CLUSTERERS),
     )
 )
 
 LARGE = Suite(
     (
-        Comparison(_NODES, _BIG, _NEURAL + _ABLATIONS),
+        Comparison(_NODES, _BIG_NODE_SETS, _NEURAL + _ABLATIONS),
         Comparison(_NODES, ("dblp5", "reddit", "task-fmri"), _CLASSICAL + _NEURAL + _ABLATIONS),
-        *(Comparison(task, _BIG_LINKS, _NEURAL + _ABLATIONS) for task in (_FORECASTING, _PREDICTION)),
+        Comparison(_FORECASTING, ("collegemsg",), _ABLATIONS),
+        Comparison(_FORECASTING, ("bitcoin-alpha",), _NEURAL + _ABLATIONS),
+        Comparison(_PREDICTION, _BIG_LINK_SETS, _NEURAL + _ABLATIONS),
     )
 )

@@ -14,6 +14,8 @@ from tnbench_trrn import attention
 from tnbench_trrn.cell import Cell, Routing, Step
 from tnbench_trrn.walks import Walks
 
+_GROUP = 2048
+"""The most nodes that go through the recurrence together on a CPU, so that a step's tensors stay in its cache."""
 _PACE = 0.3
 """How fast the topology weight leaves a spectral start, relative to the other weights' learning rate."""
 
@@ -48,16 +50,20 @@ def spectral_start(network: Network, size: int) -> Floats:
     return unit_rows(vectors * values) * math.sqrt(size)
 
 
-class _Transpose(torch.autograd.Function):
-    """Copies in both directions: a gradient left with nodes on its first axis would slow every step before it."""
+class _ByNode(torch.autograd.Function):
+    """From each step's (size, memories, nodes) to (steps, nodes, memories x size).
+
+    It copies in both directions: a gradient left with nodes on its first axis would slow every step before it.
+    """
 
     @staticmethod
-    def forward(ctx: Any, matrix: Tensor) -> Tensor:
-        return matrix.T.contiguous()
+    def forward(ctx: Any, *outputs: Tensor) -> Tensor:
+        ctx.sizes = outputs[0].shape[1::-1]
+        return torch.stack([output.permute(2, 1, 0) for output in outputs]).flatten(2)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        return gradient.T.contiguous()
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
+        return torch.unflatten(gradient, 2, ctx.sizes).permute(0, 3, 2, 1).contiguous().unbind()
 
 
 class Encoder(nn.Module):
@@ -93,13 +99,14 @@ class Encoder(nn.Module):
             return learned
         return (self.origin + _PACE * learned) / self.shape.hops  # a node's walks add up to `hops`
 
-    def factors(self, graph: Graph, nodes: Tensor) -> Tensor:
-        """(2, size, steps, nodes)"""
+    def factors(self, graph: Graph, nodes: Tensor, groups: int = 1) -> list[Tensor]:
+        """(2, size, steps, nodes) for each group of the nodes."""
         attributes = graph.project(lambda x: self.attributes(self.dropout(x)), nodes)
         walks = graph.prepared(Walks)
         topology = walks.times(self.topology_weight(), nodes, self.shape.hops, self.shape.continuation)
-        factors: Tensor = self.dropout(torch.stack([x.permute(2, 0, 1) for x in (attributes, topology)]))
-        return factors
+        both = self.dropout(torch.stack([attributes, topology]))
+        parts = both.split(math.ceil(len(nodes) / groups), dim=2)
+        return [part.permute(0, 3, 1, 2).contiguous() for part in parts]
 
     def router_noise(self, steps: int, nodes: int) -> Tensor:
         """Eq. 3. The difference of two Gumbel draws is logistic."""
@@ -115,19 +122,21 @@ class Encoder(nn.Module):
         return states
 
     def forward(self, graph: Graph, nodes: Tensor) -> Encoding:
-        outputs, penalty = self._encode(graph, nodes)
-        return Encoding(torch.stack([_Transpose.apply(output.flatten(0, 1)) for output in outputs]), penalty)  # type: ignore[no-untyped-call]
+        return self._encode(graph, nodes, since=0)
 
     def last_step(self, graph: Graph, nodes: Tensor) -> Encoding:
-        outputs, penalty = self._encode(graph, nodes)
-        return Encoding(outputs[-1].flatten(0, 1).T[None], penalty)
+        return self._encode(graph, nodes, since=-1)
 
-    def _encode(self, graph: Graph, nodes: Tensor) -> tuple[list[Tensor], Tensor]:
-        """Eq. 15 at each step, (memories, size, nodes), and Eq. 17."""
-        states = self.unroll(self.factors(graph, nodes))[1:]
-        excess = torch.stack([state.active for state in states]).sum(dim=1) - self.gamma * self.shape.memories
-        outputs = [state.outputs.transpose(0, 1) for state in states]
-        return outputs, self.sparsity * excess.relu().sum(dim=0).mean()
+    def _encode(self, graph: Graph, nodes: Tensor, since: int) -> Encoding:
+        """Eq. 15 and Eq. 17."""
+        groups = math.ceil(len(nodes) / _GROUP) if graph.device.type == "cpu" else 1
+        embeddings, active = [], []
+        for factors in self.factors(graph, nodes, groups):
+            states = self.unroll(factors)[1:]
+            embeddings.append(_ByNode.apply(*(state.outputs for state in states[since:])))  # type: ignore[no-untyped-call]
+            active.append(torch.stack([state.active for state in states]).sum(dim=1))
+        excess = torch.cat(active, dim=1) - self.gamma * self.shape.memories
+        return Encoding(torch.cat(embeddings, dim=1), self.sparsity * excess.relu().sum(dim=0).mean())
 
     @torch.no_grad()
     def inspect(self, graph: Graph, nodes: Tensor) -> dict[str, Tensor]:
@@ -136,7 +145,7 @@ class Encoder(nn.Module):
         "activations" is (steps, nodes, memories). "attention" is (steps, nodes, memories, slots), averaged over
         heads; the slots are the memories, then the attribute factor and the topology factor.
         """
-        factors, query = self.factors(graph, nodes), self.cell.folded().query
+        factors, query = self.factors(graph, nodes)[0], self.cell.folded().query
         states = self.unroll(factors)
         shares = [
             attention.weights(*self.cell.queries_and_slots(before.memories, observed, query)).mean(dim=0)
