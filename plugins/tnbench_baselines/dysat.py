@@ -59,11 +59,11 @@ class DySatEncoder(nn.Module):
         local = functional.elu((own + self.structural(graph, messages)).index_select(1, nodes))
         local = local + graph.prepared(positions, self.size)
         asking = local[-1:] if last else local
-        by_head = [  # (nodes, heads, steps, size / heads)
+        query, key, value = [  # (nodes, heads, steps, size / heads)
             projected.unflatten(2, (self.heads, -1)).permute(1, 2, 0, 3)
             for projected in (self.query(asking), self.key(local), self.value(local))
         ]
-        attended = functional.scaled_dot_product_attention(*by_head, is_causal=not last)
+        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=not last)
         attended = attended.permute(2, 0, 1, 3).flatten(2)
         embeddings: Tensor = self.feed_forward(attended).relu() + attended + asking
         return embeddings

@@ -4,6 +4,7 @@ Tensors are laid out (size, memories, nodes): a layer is then one matrix product
 """
 
 import math
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import torch
@@ -30,7 +31,7 @@ class Weights(NamedTuple):
     merge: Tensor
     candidate: Tensor
     gates: Tensor
-    policy: tuple[Tensor, ...]
+    policy: tuple[Tensor, ...]  # its two layers; none if every memory is active
 
 
 class Given(NamedTuple):
@@ -38,8 +39,7 @@ class Given(NamedTuple):
 
     factors: Tensor  # (size, FACTORS, nodes)
     gates: Tensor  # (3 size, 1, nodes)
-    context: Tensor | None = None  # (size, 1, nodes)
-    offset: Tensor | None = None  # the routers' bias and noise
+    policy: tuple[Tensor, ...]  # added to its hidden layer, and to its logits
 
 
 def apply(weight: Tensor, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -112,15 +112,16 @@ class Cell(nn.Module):
 
     def given(self, factors: Tensor, noise: Tensor | None) -> list[Given]:
         """`factors` is (FACTORS, size, steps, nodes). `noise` is the routers' g^1 - g^0 (Eq. 3), or None."""
-        joined = factors.flatten(0, 1)
-        gates = apply(self.gates.weight[:, self.size :], joined, self.gates.bias)
-        terms = [factors.permute(2, 1, 0, 3), gates[:, None].unbind(2)]
+        joined, steps = factors.flatten(0, 1), factors.shape[2]
+        gates = apply(self.gates.weight[:, self.size :], joined, self.gates.bias)[:, None].unbind(2)
+        policy: Iterable[tuple[Tensor, ...]] = [()] * steps
         if self.routing != "all":
             from_factors = self.policy_hidden.weight[:, self.size :] @ self.summary.weight
-            offsets = self.policy_output.bias.diff().expand(len(terms[0]), 1, 1)
-            terms.append(apply(from_factors, joined, self.policy_hidden.bias)[:, None].unbind(2))
-            terms.append(offsets if noise is None or self.routing == "top-half" else offsets + noise)
-        return [Given(*step) for step in zip(*terms, strict=True)]
+            biases = self.policy_output.bias.diff().expand(steps, 1, 1)
+            contexts = apply(from_factors, joined, self.policy_hidden.bias)[:, None].unbind(2)
+            offsets = biases if noise is None or self.routing == "top-half" else biases + noise
+            policy = zip(contexts, offsets, strict=True)
+        return list(map(Given, factors.permute(2, 1, 0, 3), gates, policy))
 
     def forward(self, before: Step, given: Given, weights: Weights) -> Step:
         memories = before.memories
@@ -138,8 +139,8 @@ class Cell(nn.Module):
     def route(self, memories: Tensor, given: Given, weights: Weights) -> Tensor:
         if self.routing == "all":
             return torch.ones_like(memories[0])
-        hidden = (apply(weights.policy[0], memories) + given.context).relu_()
-        logits = apply(weights.policy[1], hidden).view_as(memories[0]) + given.offset  # Eq. 2
+        hidden = (apply(weights.policy[0], memories) + given.policy[0]).relu_()
+        logits = apply(weights.policy[1], hidden).view_as(memories[0]) + given.policy[1]  # Eq. 2
         if self.routing == "top-half":
             ranks = logits.argsort(dim=0, descending=True, stable=True).argsort(dim=0)
             return straight_through(ranks < max(1, len(logits) // 2), logits.softmax(dim=0))

@@ -1,18 +1,19 @@
 """Every model on each kind of task, and the commands, at one size and at ten times it."""
 
 import dataclasses
-import shutil
 
 import numpy as np
 import pytest
 import torch
 from threadpoolctl import threadpool_limits
 
+import tnbench
 from tests.benchmarks.measure import seconds
 from tests.benchmarks.test_harness import TNBENCH, call
-from tnbench import registry, to_pandas
+from tnbench import registry
 from tnbench.choices import choose, load_data
 from tnbench.parameters import values_of
+from tnbench.runner.workers import reuse_memory
 
 SIZES = [f"planted:nodes={nodes},steps=9,groups=7,degree=5,skew=1,seed=5" for nodes in (2_000, 20_000)]
 # A fixed amount of training, since stopping early would hide how its cost grows.
@@ -35,6 +36,7 @@ def test_a_fold(name, task):
     model, protocol = choose("models", name).instance, choose("tasks", task).instance
     model = dataclasses.replace(model, **{key: FIXED[key] for key in values_of(model) if key in FIXED})
     torch.set_num_threads(1)
+    reuse_memory()  # as a worker does
 
     def fold_of(data):
         dataset = load_data(data).dataset
@@ -45,30 +47,69 @@ def test_a_fold(name, task):
         report_growth(f"{name}, {task}", *seconds(*map(fold_of, SIZES), repeats=1, warm_up=False))
 
 
-def test_the_commands(tmp_path):
-    times = {}
-    for number, data in enumerate(SIZES):
-        file, out = tmp_path / f"{number}.csv", tmp_path / str(number)
-        to_pandas(load_data(data).dataset).to_csv(file, index=False)
-        commands = {
-            "info": ["info", file],
-            "run": [
-                "run",
-                "-d",
-                file,
-                "-t",
-                "link-prediction",
-                "-m",
-                "edgebank",
-                "--results",
-                out / "results",
-            ],
-            "fit": ["fit", "-d", file, "-m", "edgebank", "--out", out / "fit"],
+def once(*words):
+    return seconds(lambda: call(TNBENCH, *words), repeats=1, warm_up=False)[0]
+
+
+def report_all(times):
+    for work in times[0]:
+        report_growth(work, *(sized[work] for sized in times))
+
+
+def test_the_commands_and_the_api_on_a_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("TNBENCH_CACHE", str(tmp_path / "cache"))
+
+    def timed(data, out):
+        out.mkdir()
+        frame, file = tnbench.to_pandas(load_data(data).dataset), out / "links.csv"
+        frame.to_csv(file, index=False)
+        task, model = "link-prediction", "edgebank"
+        loaded = tnbench.from_pandas(frame)
+        api = {
+            "tnbench.from_pandas": lambda: tnbench.from_pandas(frame),
+            "tnbench.run": lambda: tnbench.run(
+                datasets=[loaded], tasks=[task], models=[model], results=out / "api"
+            ),
+            "tnbench.fit": lambda: tnbench.fit(loaded, model, task),
         }
-        for name, words in commands.items():
-            times.setdefault(name, []).extend(
-                seconds(lambda w=words: call(TNBENCH, *w), repeats=1, warm_up=False)
-            )
-        shutil.rmtree(out)
-    for name, pair in times.items():
-        report_growth(f"tnbench {name}", *pair)
+        return {
+            "tnbench info": once("info", file),
+            "tnbench run": once("run", "-d", file, "-t", task, "-m", model, "--results", out / "results"),
+            "tnbench fit": once("fit", "-d", file, "-m", model, "--out", out / "fit"),
+            **dict(zip(api, seconds(*api.values(), repeats=1, warm_up=False), strict=True)),
+        }
+
+    tnbench.fit("planted", "edgebank", "link-prediction")  # imports
+    report_all([timed(data, tmp_path / str(number)) for number, data in enumerate(SIZES)])
+
+
+@pytest.mark.parametrize("more", ["tables", "models"])
+def test_the_commands_on_records(more, tmp_path):
+    """100 rows of ten folds, and then ten times the tables or ten times the models in each."""
+
+    def timed(tables, models, out):
+        results, board = ("--results", out / "results"), out / "board"
+        data = [f"--dataset=planted:nodes=60,seed={seed}" for seed in range(tables)]
+        alphas = [f"--model=label-propagation:alpha={(n + 1) / 128}" for n in range(models)]
+        run = ("run", "-t", "node-classification", *data, *alphas, *results)
+        return {
+            f"tnbench {work}, more {more}": once(*words)
+            for work, words in {
+                "run": run,
+                "run with all done": run,
+                "run --dry-run": (*run, "--dry-run"),
+                "leaderboard": ("leaderboard", *results),
+                "leaderboard --out": ("leaderboard", *results, "--out", out / "site"),
+                "submit": ("submit", *results, "--to", board),
+                "verify": ("verify", "--results", board),
+            }.items()
+        }
+
+    larger = (100, 10) if more == "tables" else (10, 100)
+    report_all([timed(10, 10, tmp_path / "small"), timed(*larger, tmp_path / "large")])
+
+
+@pytest.mark.parametrize("name", ["katz", "pptf", "trrn"])
+def test_checking_a_model(name):
+    """It has no size: the networks are its own."""
+    print(f"\ntnbench check {name}: {once('check', name):.3g} s", end="")

@@ -1,13 +1,16 @@
 import json
+import os
 import pickle
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import torch
 
 from tests.runner.helpers import DIAL, GUESS, RUN, start, values
 from tnbench.choices import load_data
 from tnbench.records import Record, Store
+from tnbench.runner.execute import Settings
 from tnbench.runner.plan import Request, make_plan
 from tnbench.runner.work import Job, work
 from tnbench.tasks.node_classification import NodeClassification
@@ -57,6 +60,22 @@ def test_a_dry_run_fits_nothing_and_estimates_from_the_records(cli, cli_json):
     assert (line["done"], line["folds"]) == (2, 10)
     assert line["seconds"] == pytest.approx(8 * row["seconds"], abs=0.1)
     assert "2/10" in cli(*RUN, "-m", slow, "--dry-run").stdout
+    [larger] = cli_json(*RUN[:-1], "planted:nodes=600", "-m", slow, "--dry-run")
+    assert larger["seconds"] == pytest.approx(10 * 10 * row["seconds"], rel=0.2)
+
+
+def test_neural_models_get_few_workers_for_each_gpu(monkeypatch):
+    rows = make_plan(Request(datasets=["toy"], tasks=["link-prediction"], models=["gcn", "katz"])).rows
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(32))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+
+    def workers(**settings):
+        return [Settings(**settings).workers_for(row) for row in rows]
+
+    assert workers() == [6, 32]
+    assert workers(device="cuda:1") == [3, 32]
+    assert workers(device="cpu") == [32, 32]
+    assert workers(jobs=9) == [9, 9]
 
 
 def test_names_never_lead_outside_the_results_folder(cli_json, tmp_path):

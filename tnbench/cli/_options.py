@@ -47,4 +47,8 @@ device = click.option(
     show_default=True,
     help="Where neural models train: auto, cpu, cuda or cuda:N.",
 )
-jobs = click.option("--jobs", type=click.IntRange(1), help="Workers on this machine.  [default: one a core]")
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Workers on this machine.  [default: one a core; three a GPU for neural models]",
+)

@@ -11,6 +11,13 @@ from tnbench.context import current_job
 from tnbench.errors import InputError
 
 
+def cards_for(name: str) -> int:
+    """How many GPUs share the jobs of ``--device name``."""
+    if resolve(name).type == "cpu":
+        return 0
+    return 1 if ":" in name else torch.cuda.device_count()
+
+
 def resolve(name: str, worker: int = 0) -> torch.device:
     """The device for ``auto``, ``cpu``, ``cuda`` or ``cuda:N``. Without an N, workers take the cards in turn."""
     cards = 0 if name == "cpu" else torch.cuda.device_count()

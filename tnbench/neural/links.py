@@ -42,9 +42,9 @@ class LinkClassifier(nn.Module):
 
     def ends(self, embeddings: Tensor, nodes: Tensor) -> tuple[Tensor, Tensor]:
         """`nodes` as sources and as targets, (steps, nodes, SIZE). Only a directed network tells them apart."""
-        sources = self.source(embeddings)
-        if self.right is not None:
-            sources = sources.where(nodes[:, None] < self.graph.network.left, self.right(embeddings))
+        sources, left = self.source(embeddings), self.graph.network.left
+        if self.right is not None and left is not None:
+            sources = sources.where(nodes[:, None] < left, self.right(embeddings))
         return sources, sources if self.target is None else self.target(embeddings)
 
     def places(self, cells: Ints, nodes: Ints) -> tuple[Tensor, Tensor]:

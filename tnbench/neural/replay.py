@@ -8,16 +8,19 @@ import torch
 from torch import Tensor, nn
 
 
+def is_replayable(encoder: nn.Module) -> bool:
+    """A recording repeats whatever Python decided while it was made, so an encoder has to ask for one.
+
+    That is not inherited: a subclass may add such a decision.
+    """
+    return bool(vars(type(encoder)).get("replayable"))
+
+
 def replayed(
     function: Callable[..., Tensor], encoder: nn.Module, device: torch.device
 ) -> Callable[..., Tensor]:
-    """`function`, which takes tensors and calls `encoder`; on a GPU, as a recording of its kernels.
-
-    A recording repeats whatever Python decided while it was made, so the encoder has to declare itself
-    ``replayable``. That is not inherited: a subclass may add such a decision.
-    """
-    allowed = vars(encoder).get("replayable", vars(type(encoder)).get("replayable", False))
-    return _Replayed(function, device) if allowed and device.type == "cuda" else function
+    """`function`, which takes tensors and calls `encoder`; on a GPU, as a recording of its kernels."""
+    return _Replayed(function, device) if device.type == "cuda" and is_replayable(encoder) else function
 
 
 class _Recording(NamedTuple):

@@ -6,9 +6,10 @@ import pickle
 import re
 import sys
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import cloudpickle
@@ -22,6 +23,7 @@ from tnbench.runner.progress import Estimate, track
 from tnbench.runner.work import Job, Outcome
 
 SHAPED_DEFAULTS = "this data set shaped the model's defaults"
+WORKERS_A_CARD = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,14 @@ class Settings:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return self.jobs or cores or 1
 
+    def workers_for(self, row: PlannedRow) -> int:
+        """Each worker on a GPU takes some of its memory, and they run on it in turn. So by default there are few."""
+        if self.jobs or self.scheduler or "loop" not in row.identity.model:
+            return self.workers
+        from tnbench.neural.devices import cards_for  # the model has imported torch
+
+        return min(self.workers, WORKERS_A_CARD * cards_for(self.device) or self.workers)
+
 
 def folds_of(plan: Plan, shard: tuple[int, int] = (1, 1)) -> list[tuple[PlannedRow, Record]]:
     """This shard's folds, each once, in the order to run them.
@@ -86,7 +96,7 @@ def execute(plan: Plan, settings: Settings) -> list[Record]:
     print(f"{len(todo)} folds to fit, {len(folds) - len(todo)} already done", file=sys.stderr)
     if todo:
         rows = {blank.key: row for row, blank in todo}
-        estimate = Estimate(stored.values(), [blank for _, blank in todo], settings.workers)
+        estimate = Estimate(plan, stored.values(), [blank for _, blank in todo], settings.workers)
         _check_writable(store.folder)
         with closing(_outcomes(todo, store, settings)) as outcomes:
             for record, traceback in track(outcomes, len(todo), estimate):
@@ -107,13 +117,19 @@ def _outcomes(
 ) -> Generator[Outcome, None, None]:
     rows = dict.fromkeys(row for row, _ in todo)
     payloads = {row: _payload(row) for row in rows}
+    count = {row: settings.workers_for(row) for row in rows}
     datasets = {row.identity.data: row.data.dataset for row in rows}
-    jobs = [Job(blank, payloads[row], settings.device, store.journal(blank).resolve()) for row, blank in todo]
+
+    def jobs_of(part: Iterable[tuple[PlannedRow, Record]]) -> list[Job]:
+        return [Job(b, payloads[row], settings.device, store.journal(b).resolve()) for row, b in part]
+
     if settings.scheduler:
         from tnbench.runner.cluster import run_on_cluster  # a local run needs no asyncio
 
-        return run_on_cluster(jobs, datasets, settings.scheduler, settings.timeout)
-    return run_locally(jobs, datasets, settings.workers, settings.timeout)
+        yield from run_on_cluster(jobs_of(todo), datasets, settings.scheduler, settings.timeout)
+        return
+    for workers, part in groupby(sorted(todo, key=lambda fold: -count[fold[0]]), lambda fold: count[fold[0]]):
+        yield from run_locally(jobs_of(part), datasets, workers, settings.timeout)
 
 
 def _payload(row: PlannedRow) -> bytes:

@@ -18,7 +18,7 @@ def preview(plan: Plan, settings: Settings) -> tuple[list[dict[str, Any]], str]:
     folds = folds_of(plan, settings.shard)
     todo = missing(folds, stored)
     planned, left = Counter(row for row, _ in folds), Counter(row for row, _ in todo)
-    estimate = Estimate(stored.values(), [], settings.workers)
+    estimate = Estimate(plan, stored.values(), [], settings.workers)
     lines: list[dict[str, Any]] = []
     for row, count in planned.items():
         blank = row.blanks()[0]

@@ -5,9 +5,10 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from statistics import fmean
 
 from tnbench.records import Record
+from tnbench.runner.plan import Plan
+from tnbench.runner.provenance import size_of
 from tnbench.runner.work import Outcome
 
 LINE_EVERY = 15.0
@@ -19,39 +20,51 @@ def clock(seconds: float) -> str:
 
 
 class Estimate:
-    """A fold takes as long as the row's other folds did, or else the model's, or else any."""
+    """A fold takes as long, for its network's size, as the row's other folds did, or else the model's, or any."""
 
-    def __init__(self, known: Iterable[Record], pending: Iterable[Record], workers: int) -> None:
-        self._seconds: dict[object, list[float]] = defaultdict(list)
-        self._pending = Counter(map(self._groups, pending))
+    def __init__(self, plan: Plan, known: Iterable[Record], pending: Iterable[Record], workers: int) -> None:
+        networks = {row.identity.data: row.data.dataset.network for row in plan.rows}
+        self._sizes = {digest: size_of(network) for digest, network in networks.items()}
+        self._seconds: dict[object, float] = defaultdict(float)
+        self._done: Counter[object] = Counter()
+        self._pending: Counter[tuple[object, ...]] = Counter()
         self._workers = workers
         for record in known:
             self._learn(record)
+        for blank in pending:
+            self._pending[self._groups(blank)] += self._size(blank)
 
     @staticmethod
     def _groups(record: Record) -> tuple[object, ...]:
         identity = record.identity
         return identity.key, (identity.task["name"], identity.model["name"], identity.tune), None
 
+    def _size(self, record: Record) -> int:
+        size: int = self._sizes.get(record.identity.data) or record.provenance.get("size", 0)
+        return size
+
     def _learn(self, record: Record) -> None:
-        if record.status == "ok":
+        if record.status == "ok" and (size := self._size(record)):
             for group in self._groups(record):
-                self._seconds[group].append(record.seconds)
+                self._seconds[group] += record.seconds
+                self._done[group] += size
+
+    def _rate(self, groups: Iterable[object]) -> float | None:
+        return next((self._seconds[g] / self._done[g] for g in groups if g in self._done), None)
 
     def fold_seconds(self, blank: Record) -> float | None:
         """None if this model has no record on this task."""
-        known = [self._seconds[group] for group in self._groups(blank)[:-1] if group in self._seconds]
-        return fmean(known[0]) if known else None
+        rate = self._rate(self._groups(blank)[:-1])
+        return None if rate is None else rate * self._size(blank)
 
     def finish(self, record: Record) -> None:
-        self._pending[self._groups(record)] -= 1
+        self._pending[self._groups(record)] -= self._size(record)
         self._learn(record)
 
     def __str__(self) -> str:
-        if not self._seconds:
+        if not self._done:
             return "unknown"
-        means = {group: fmean(seconds) for group, seconds in self._seconds.items()}
-        total = sum(n * next(means[g] for g in groups if g in means) for groups, n in self._pending.items())
+        total = sum(size * (self._rate(groups) or 0) for groups, size in self._pending.items())
         return clock(total / self._workers)
 
 

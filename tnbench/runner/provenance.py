@@ -9,6 +9,8 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
+from tnbench.network import Network
+
 LIBRARIES = ("tnbench", "numba", "numpy", "scikit-learn", "scipy", "torch")
 
 
@@ -20,6 +22,11 @@ def machine() -> dict[str, Any]:
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": _cpu(),
     }
+
+
+def size_of(network: Network) -> int:
+    """What a fold's time is taken to grow with, in estimates."""
+    return network.nodes * network.steps + network.edges
 
 
 def _commit() -> str | None:

@@ -66,7 +66,9 @@ def _evaluate(job: Job, data: Path, context: JobContext) -> Record:
     task, model, space = pickle.loads(job.payload)
     _check_installation(job, task, model)
     with data.open("rb") as file:
-        fold = task.fold(pickle.load(file), blank.fold, seed)
+        dataset = pickle.load(file)
+    fold, size = task.fold(dataset, blank.fold, seed), provenance.size_of(dataset.network)
+    del dataset  # it holds the answers, and memory that the fit may need
 
     def rng() -> np.random.Generator:
         _seed_globals(int(np.random.default_rng([seed, blank.fold, 1]).integers(2**32)))
@@ -88,7 +90,13 @@ def _evaluate(job: Job, data: Path, context: JobContext) -> Record:
         split=fold.digest,
         seconds=seconds,
         tuned=tuned,
-        provenance={**provenance.machine(), "date": date, "threads": THREADS, "fit": context.facts},
+        provenance={
+            **provenance.machine(),
+            "date": date,
+            "threads": THREADS,
+            "size": size,
+            "fit": context.facts,
+        },
     )
 
 
