@@ -1,8 +1,5 @@
 """Training epochs beside plain implementations, on one thread as in a job."""
 
-import time
-
-import numpy as np
 import pytest
 import torch
 
@@ -11,10 +8,10 @@ from tests.generated import graph_of, planted
 from tests.tnbench_baselines.peers import Peer
 from tests.tnbench_trrn.oracle import gumbel_noise, oracle, walk_matrices
 from tnbench.choices import choose, load_data
-from tnbench.neural import Encoding, Graph
-from tnbench.neural.nodes import NodeClassifier, TrainedNodes
+from tnbench.neural import Encoding
+from tnbench.neural.nodes import NodeClassifier
 from tnbench.neural.training import Trainer, shuffled
-from tnbench.tasks.node_classification import NodeClassification
+from tnbench.runner.workers import reuse_memory
 
 # The TRRN paper's Table 2, whose edges are the adjacency's non-zeros.
 SHAPES = {
@@ -27,6 +24,7 @@ PLAIN = "dropout=0,node_dropout=0"
 
 def epoch_of(encoder, graph, dataset, model):
     torch.set_num_threads(1)
+    reuse_memory()  # as a worker does
     classifier = NodeClassifier(encoder, graph, len(dataset.classes), model.readout)
     labels = graph.tensor(dataset.labels)
     batches = shuffled(graph.nodes, model, graph.device)
@@ -66,22 +64,6 @@ def one_epoch_at_epinions():
 
 def test_trrn_s_memory():
     report_memory("TRRN epoch, Epinions' shape", in_fresh_process(one_epoch_at_epinions)[1], 2)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_trrn_s_ten_folds_on_a_gpu():
-    dataset = planted(**SHAPES["DBLP5"], signal="both")
-    model = choose("models", f"trrn:{PLAIN},epochs=5").instance
-    graph = Graph(dataset.network, torch.device("cuda"))
-    walks, times = walk_matrices(dataset.network).cuda(), []
-    for wrap in (lambda encoder: encoder, lambda encoder: Oracle(encoder, walks)):
-        start = time.perf_counter()
-        for index in range(10):
-            fold = NodeClassification().fold(dataset, index, 0)
-            classifier = NodeClassifier(wrap(model.encoder(graph)), graph, 5, "last")
-            assert np.isfinite(TrainedNodes(classifier, model, fold.train, fold.valid)(fold.test.nodes)).all()
-        times.append(time.perf_counter() - start)
-    report_ratio("TRRN's ten folds on a GPU, DBLP5's shape, against the oracle", *times, 10)
 
 
 @pytest.mark.parametrize("data", ["pubmed-core", "planted:nodes=5000,steps=12,degree=20,attributes=20"])

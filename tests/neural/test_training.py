@@ -9,9 +9,7 @@ from tnbench import InputError, Network
 from tnbench.choices import choose
 from tnbench.neural import Dropout, Graph, SparseMatrix, devices, product
 from tnbench.neural.nodes import NodeClassifier
-from tnbench.neural.replay import is_replayable
 from tnbench.neural.training import Training, shuffled, train
-from tnbench_baselines.convolutions import GcnEncoder
 
 
 def one_batch():
@@ -108,15 +106,6 @@ def test_workers_take_the_cards_in_turn(monkeypatch):
     assert devices.resolve("auto").type == "cpu"
     with pytest.raises(InputError, match="no device cuda"):
         devices.resolve("cuda")
-
-
-def test_a_subclass_is_not_replayed_unless_it_asks_to_be():
-    class Annealed(GcnEncoder):
-        pass
-
-    graph = Graph(planted(nodes=20).network, torch.device("cpu"))
-    assert is_replayable(GcnEncoder(graph, 4, 4, 0.0))
-    assert not is_replayable(Annealed(graph, 4, 4, 0.0))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """CUDA graphs. A step of these models is a thousand tiny kernels, and launching them takes longer than they run."""
 
+import gc
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -47,14 +48,22 @@ class _Replayed:
             return self._warm_up(inputs)
         shapes = tuple(tensor.shape for tensor in inputs)
         if shapes not in self.recordings:
-            kernels, places = torch.cuda.CUDAGraph(), [tensor.clone() for tensor in inputs]
-            with torch.cuda.graph(kernels, self.pool, self.stream):
-                self.recordings[shapes] = _Recording(kernels, places, self.function(*places))
+            self.recordings[shapes] = self._record([tensor.clone() for tensor in inputs])
         recording = self.recordings[shapes]
         for place, tensor in zip(recording.inputs, inputs, strict=True):
             place.copy_(tensor)
         recording.kernels.replay()
         return recording.output.clone()  # the recordings share their memory
+
+    def _record(self, places: list[Tensor]) -> _Recording:
+        kernels, collecting = torch.cuda.CUDAGraph(), gc.isenabled()
+        gc.disable()  # freeing an earlier fit's recording now would spoil this one
+        try:
+            with torch.cuda.graph(kernels, self.pool, self.stream):
+                return _Recording(kernels, places, self.function(*places))
+        finally:
+            if collecting:
+                gc.enable()
 
     def _warm_up(self, inputs: tuple[Tensor, ...]) -> Tensor:
         self.stream.wait_stream(torch.cuda.current_stream())

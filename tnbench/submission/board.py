@@ -95,5 +95,6 @@ def _parts(record: Record) -> dict[str, bool]:
         and (record.status != "ok" or metrics.keys() <= scores.values.keys() | scores.missing.keys()),
         "scores by step": all(_all([int, float, type(None)], steps) for steps in scores.steps.values()),
         "footnotes": _all([str], scores.marks) and _all([str], list(scores.missing.values())),
-        "provenance": _all([str], record.provenance.get("install", [])),
+        "provenance": _all([str], record.provenance.get("install", []))
+        and _all([int], [record.provenance.get("size", 0)]),
     }
