@@ -6,6 +6,7 @@ from tnbench import Spec, hookimpl
 
 _TASKS = ("node-classification", "link-prediction", "link-forecasting")
 _TUNED_ON = ("pubmed-core", "sp500", "pubmed")
+_FROZEN = ("deepwalk", "node2vec", "dyngem", "dynaernn", "dane")
 
 # name, class, summary, citation
 _MODELS = (
@@ -57,4 +58,5 @@ _MODELS = (
 @hookimpl
 def tnbench_models() -> Iterator[Spec]:
     for name, target, summary, citation in _MODELS:
-        yield Spec(name, f"{__name__}.{target}", summary, _TASKS, citation=citation, tuned_on=_TUNED_ON)
+        shaped = (*_TUNED_ON, "dblp5-graph") if name in _FROZEN else _TUNED_ON
+        yield Spec(name, f"{__name__}.{target}", summary, _TASKS, citation=citation, tuned_on=shaped)

@@ -6,10 +6,11 @@ from scipy import sparse
 
 from tests.generated import graph_of, planted
 from tests.tnbench_baselines.peers import Peer
-from tnbench import Network
+from tnbench import Dataset, Network
 from tnbench.choices import choose
 from tnbench.context import JobContext, entered
 from tnbench.neural import SparseMatrix
+from tnbench.tasks.node_classification import NodeClassification
 from tnbench_baselines import dane, skipgram
 from tnbench_baselines.autoencoders import Autoencoder
 from tnbench_baselines.frozen import aligned
@@ -82,3 +83,12 @@ def test_folds_share_label_free_work_only_for_the_snapshots_they_share(tmp_path,
     assert snapshots_embedded(network) == 4
     assert snapshots_embedded(network) == snapshots_embedded(network.until(3)) == 0
     assert snapshots_embedded(network.without(network.links()[0][-1:])) == 1
+
+
+def test_frozen_embeddings_that_say_nothing_predict_the_commonest_class():
+    rng = np.random.default_rng(0)
+    labels = rng.choice(5, 600, p=[0.68, 0.08, 0.08, 0.08, 0.08])
+    fold = NodeClassification().fold(Dataset(planted(nodes=600).network, labels), 0, 0)
+    predict = choose("models", "dane").instance.fit_nodes(fold.network, fold.train, fold.valid, rng)
+    shares = np.bincount(labels) / len(labels)
+    assert predict(fold.test.nodes).mean(axis=0) == pytest.approx(shares, abs=0.08)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -41,6 +42,10 @@ class TrainedNodes:
         self.classifier, self.encoder, self.graph = classifier, classifier.encoder, classifier.graph
         self._batch_size = settings.batch_of(len(known.nodes))
         nodes, labels = self.graph.tensor(known.nodes), self.graph.tensor(known.labels)
+        if not any(weight.requires_grad for weight in self.encoder.parameters()):
+            # The bias alone must then carry the classes' shares, and the weights would overfit before it did.
+            counts = np.bincount(known.labels, minlength=known.classes) + 1
+            classifier.head.bias.data = self.graph.tensor(np.log(counts / counts.mean()))
         valid_nodes, valid_labels = self.graph.tensor(valid.nodes), self.graph.tensor(valid.labels)
         valid_loss = replayed(
             lambda: cross_entropy(self._logits(valid_nodes), valid_labels), self.encoder, self.graph.device
