@@ -182,11 +182,19 @@ class Neural(NeuralModel):
     def encoder(self, graph):
         mixer = Mixer(graph.features.shape[-1], 4)
         mixer.fault = self.fault
+        if self.fault == "shortcut":
+            mixer.last_step = lambda graph, nodes: mixer(graph, nodes)[:1]
         return mixer
 
 
 @pytest.mark.parametrize(
-    ("fault", "caught_by"), [("", set()), ("backwards", {"causal-encoder"}), ("batch norm", {"batch"})]
+    ("fault", "caught_by"),
+    [
+        ("", set()),
+        ("backwards", {"causal-encoder"}),
+        ("batch norm", {"batch"}),
+        ("shortcut", {"causal-encoder"}),
+    ],
 )
 def test_an_encoder_must_be_causal_and_treat_nodes_one_by_one(fault, caught_by):
     assert set(failures(Neural(fault=fault))) == caught_by

@@ -37,6 +37,12 @@ def causal_encoder(trial: Trial) -> None:
             f"the embeddings have shape {expected.shape} on {network.steps} steps of {network.nodes} nodes",
             "Return (steps, len(nodes), size) from the encoder's forward(graph, nodes).",
         )
+    require_close(
+        whole.embeddings(nodes, since=-1, last=True)[0],
+        expected[-1],
+        "between forward and last_step",
+        "Return forward's last step from last_step, or remove that method.",
+    )
     for change, other in others.items():
         part = probe(trial.predictor, other)
         assert part
