@@ -183,7 +183,7 @@ class Neural(NeuralModel):
         mixer = Mixer(graph.features.shape[-1], 4)
         mixer.fault = self.fault
         if self.fault == "shortcut":
-            mixer.last_step = lambda graph, nodes: mixer(graph, nodes)[:1]
+            mixer.last_step = lambda graph, nodes: -mixer(graph, nodes)[-1:]
         return mixer
 
 

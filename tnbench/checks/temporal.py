@@ -38,7 +38,7 @@ def causal_encoder(trial: Trial) -> None:
             "Return (steps, len(nodes), size) from the encoder's forward(graph, nodes).",
         )
     require_close(
-        whole.embeddings(nodes, since=-1, last=True)[0],
+        whole.embeddings(nodes, last=True)[0],
         expected[-1],
         "between forward and last_step",
         "Return forward's last step from last_step, or remove that method.",

@@ -30,7 +30,7 @@ def add(fitted: Fitted, dataset: Dataset) -> None:
     if not (encoder := probe(fitted.predictor, network)):
         return
     groups = _groups(dataset)
-    [last] = encoder.embeddings(np.arange(network.nodes), since=-1)
+    [last] = encoder.embeddings(np.arange(network.nodes), last=True)
     fitted.tables["embeddings"] = beside(node_table(dataset), last, numbered("x", last.shape[1]))
     fitted.drawings["embeddings"] = partial(encoder_figures.embeddings, last, groups)
 

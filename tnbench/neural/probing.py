@@ -24,11 +24,11 @@ class Probe:
         self.graph = Graph(network, predictor.graph.device)
 
     @torch.no_grad()
-    def embeddings(self, nodes: Ints, since: int = 0, last: bool = False) -> Floats:
-        """(steps, nodes, size), from the step `since` on. With `last`, as a head that reads only that step asks."""
+    def embeddings(self, nodes: Ints, last: bool = False) -> Floats:
+        """(steps, nodes, size), or the `last` step alone."""
         with seeded(np.random.default_rng(0)):  # an encoder may draw numbers for a step that is new to it
             parts = [
-                encode(self.encoder, self.graph, batch, last).embeddings[since:].clone()
+                encode(self.encoder, self.graph, batch, last).embeddings[-1 if last else 0 :].clone()
                 for batch in torch.split(self.graph.tensor(nodes), BATCH)
             ]
         return torch.cat(parts, dim=1).cpu().numpy()
