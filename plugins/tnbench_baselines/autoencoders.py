@@ -20,6 +20,7 @@ from tnbench_baselines.common import LabelFree
 from tnbench_baselines.frozen import Frozen, State, Stepwise
 
 _RATE, _L2 = 0.01, 1e-4
+_ROWS = 2**14
 
 
 class Autoencoder(nn.Module):
@@ -53,11 +54,11 @@ def _load(module: nn.Module, weights: dict[str, Floats]) -> None:
 
 
 @torch.enable_grad()
-def _minimise(module: nn.Module, loss: Callable[[], Tensor], passes: int) -> None:
+def _minimise(module: nn.Module, backward: Callable[[], None], passes: int) -> None:
     optimiser = torch.optim.Adam(module.parameters(), _RATE, weight_decay=_L2, fused=True)
     for _ in range(passes):
         optimiser.zero_grad()
-        torch.autograd.backward(loss())
+        backward()
         optimiser.step()
 
 
@@ -111,7 +112,7 @@ def advance(
                     model.error(codes, rows, beta) + 2 * alpha * (codes * (laplacian @ codes)).sum()
                 ) / len(linked)
 
-            _minimise(model, loss, passes)
+            _minimise(model, lambda: torch.autograd.backward(loss()), passes)
             embedding[linked] = model.encode(rows).detach().cpu().numpy()
     return {"embedding": embedding, "weights": _weights(model)}
 
@@ -139,13 +140,22 @@ class RecurrentAutoencoder(Autoencoder):
         super().__init__(nodes, hidden, size)
         self.lookback, self.lstm = lookback, nn.LSTM(size, size)
 
-    def forward(self, rows: SparseMatrix) -> Tensor:
-        """From all steps' rows, stacked, to embeddings (steps, nodes, size)."""
+    def codes(self, rows: SparseMatrix) -> Tensor:
+        """From all steps' rows, stacked, to (lookback - 1 + steps, nodes, size), led by the codes of empty rows."""
         codes = torch.unflatten(self.encode(rows), 0, (-1, len(self.inputs)))
         empty = self.encoder(torch.zeros_like(self.inputs[0])).expand(self.lookback - 1, *codes.shape[1:])
-        padded = torch.cat([empty, codes])
-        windows = torch.stack([padded[lag : lag + len(codes)] for lag in range(self.lookback)])
-        embeddings: Tensor = self.lstm(windows.flatten(1, 2))[0][-1].view_as(codes)
+        return torch.cat([empty, codes])
+
+    def spans(self, steps: int) -> list[slice]:
+        """The `codes` that a few steps at a time look back on. For all at once, the LSTM would take gigabytes."""
+        most = max(_ROWS // len(self.inputs), 1)
+        return [slice(first, first + most + self.lookback - 1) for first in range(0, steps, most)]
+
+    def forward(self, codes: Tensor) -> Tensor:
+        """From a span of codes to its steps' embeddings, (steps x nodes, size)."""
+        steps = len(codes) - self.lookback + 1
+        windows = torch.stack([codes[lag : lag + steps] for lag in range(self.lookback)])
+        embeddings: Tensor = self.lstm(windows.flatten(1, 2))[0][-1]
         return embeddings
 
 
@@ -153,12 +163,24 @@ def pretrain(
     network: Network, seed: int, shape: tuple[int, int, int], beta: float, passes: int
 ) -> dict[str, Floats]:
     snapshots = network.symmetric("presence")
+    # A lone snapshot has no next one, and learns to decode itself.
+    before, after = (part or snapshots for part in (snapshots[:-1], snapshots[1:]))
     with seeded(np.random.default_rng(seed)) as device:
         model = RecurrentAutoencoder(network.nodes, *shape).to(device)
-        # A lone snapshot has no next one, and learns to decode itself.
-        now, following = (_stacked(part or snapshots, device) for part in (snapshots[:-1], snapshots[1:]))
-        rows = network.nodes * max(network.steps - 1, 1)
-        _minimise(model, lambda: model.error(model(now).flatten(0, 1), following, beta) / rows, passes)
+        now, spans = _stacked(before, device), model.spans(len(before))
+        following = [_stacked(after[s.start : s.stop - model.lookback + 1], device) for s in spans]
+
+        def backward() -> None:
+            codes = model.codes(now)
+            gradient = torch.zeros_like(codes)
+            for span, rows in zip(spans, following, strict=True):
+                part = codes[span].detach().requires_grad_()
+                torch.autograd.backward(model.error(model(part), rows, beta) / now.shape[0])
+                assert part.grad is not None
+                gradient[span] += part.grad
+            torch.autograd.backward(codes, gradient)
+
+        _minimise(model, backward, passes)
     return _weights(model)
 
 
@@ -168,5 +190,6 @@ def _stacked(snapshots: list[Sparse], device: torch.device) -> SparseMatrix:
 
 @torch.no_grad()
 def _embed(model: RecurrentAutoencoder, graph: Graph) -> Floats:
-    embeddings: Floats = model(_stacked(graph.network.symmetric("presence"), graph.device)).cpu().numpy()
-    return embeddings
+    codes = model.codes(_stacked(graph.network.symmetric("presence"), graph.device))
+    embeddings: Floats = torch.cat([model(codes[span]) for span in model.spans(graph.steps)]).cpu().numpy()
+    return embeddings.reshape(graph.steps, graph.nodes, -1)

@@ -34,10 +34,13 @@ def test_ranking_metrics_against_tgb(queries):
 
     assert ours() == pytest.approx(peer(), abs=1e-5)
     assert ours()["mrr"] == pytest.approx(peer_by_query(), abs=1e-5)
-    by_query, at_once, with_check, plain = seconds(peer_by_query, peer, ours_checked, ours, repeats=9)
+    by_query, at_once, with_check, plain, floor = seconds(
+        peer_by_query, peer, ours_checked, ours, rivals.max, repeats=9
+    )
     work = f"ranking metrics, {queries:,} queries"
     report_ratio(f"{work}, ours also refusing NaN, py-tgb called once a query", with_check, by_query, 10)
     report_ratio(f"{work}, py-tgb called once for all", plain, at_once, 10)
+    print(f"numpy reads the scores once in {floor:.4g} s")
 
 
 def forecast_large_network():

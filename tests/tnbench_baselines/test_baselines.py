@@ -11,7 +11,7 @@ from tnbench.choices import choose
 from tnbench.context import JobContext, entered
 from tnbench.neural import SparseMatrix
 from tnbench.tasks.node_classification import NodeClassification
-from tnbench_baselines import dane, skipgram
+from tnbench_baselines import autoencoders, dane, skipgram
 from tnbench_baselines.autoencoders import Autoencoder
 from tnbench_baselines.frozen import aligned
 
@@ -92,3 +92,13 @@ def test_frozen_embeddings_that_say_nothing_predict_the_commonest_class():
     predict = choose("models", "dane").instance.fit_nodes(fold.network, fold.train, fold.valid, rng)
     shares = np.bincount(labels) / len(labels)
     assert predict(fold.test.nodes).mean(axis=0) == pytest.approx(shares, abs=0.08)
+
+
+def test_dynaernn_learns_the_same_from_a_few_steps_at_a_time(monkeypatch):
+    graph, model = (
+        graph_of(planted(nodes=30, steps=6).network),
+        choose("models", "dynaernn:passes=3").instance,
+    )
+    whole = model.encoder(graph).embed(graph)
+    monkeypatch.setattr(autoencoders, "_ROWS", 2 * graph.nodes)
+    assert model.encoder(graph).embed(graph) == pytest.approx(whole, abs=1e-4)
