@@ -12,6 +12,7 @@ _NEURAL = (
     *("lstm", "gru", "dyngem", "dynaernn", "dane", "star", "dysat"),
 )
 _ABLATIONS = ("trrn-all", "trrn-fix", "trrn-s")
+_LINK_MODELS = _HEURISTICS + _TENSORS + _NEURAL + _ABLATIONS
 _WEIGHT_MODELS = ("global-mean", "pair-mean", "interpolate", "nmf", *_TENSORS)
 _CLUSTERERS = ("louvain", "spectral", "nmf", *_TENSORS)
 
@@ -36,11 +37,13 @@ STANDARD = Suite(
             comparison
             for task in (_FORECASTING, _PREDICTION)
             for comparison in (
-                Comparison(task, _LINK_SETS, _HEURISTICS + _TENSORS + _NEURAL + _ABLATIONS),
+                Comparison(task, _LINK_SETS, _LINK_MODELS),
                 Comparison(task, _BIG_LINK_SETS, _HEURISTICS + _TENSORS),
             )
         ),
+        # These have enough snapshots for the test over origins to tell models apart.
         Comparison(_FORECASTING, ("collegemsg",), _NEURAL),
+        Comparison(_FORECASTING, ("primary-school", "high-school"), _LINK_MODELS),
         Comparison("edge-weights", _WEIGHTED_SETS, _WEIGHT_MODELS),
         Comparison("clustering", _WEIGHTED_SETS, _CLUSTERERS),
     )

@@ -42,6 +42,23 @@ def test_without_averaging_or_clipping_the_loop_is_plain_adam():
     torch.testing.assert_close(ours.weight, plain.weight)
 
 
+def test_weights_are_averaged_wherever_the_module_moves_them():
+    """As an RNN's ``flatten_parameters`` does."""
+
+    def trained(move):
+        torch.manual_seed(0)
+        module, falling = nn.Linear(1, 1, bias=False), iter(range(5, 0, -1))
+
+        def loss(_):
+            module.weight.data = move(module.weight.data)
+            return module.weight.sum()
+
+        train(module, Training(epochs=5), one_batch, loss, lambda: next(falling))
+        return module.weight.item()
+
+    assert trained(torch.clone) == trained(lambda weight: weight)
+
+
 def test_an_epoch_covers_every_item_once_within_the_batch_size():
     module, batches = nn.Linear(1, 1), []
     train(

@@ -76,7 +76,7 @@ def train(
     best, best_epoch, best_update, best_weights = math.inf, 0, 0, None
     for epoch in range(settings.epochs):
         trainer.epoch()
-        with trainer.averaged(), torch.no_grad():
+        with trainer.averaged():
             history.append(validation_loss())
             if history[-1] < best:
                 best, best_epoch, best_update = history[-1], epoch, trainer.updates
@@ -97,8 +97,8 @@ class Trainer:
     ) -> None:
         self.module, self.settings, self.batches, self.updates = module, settings, batches, 0
         weights = [weight for weight in module.parameters() if weight.requires_grad]
-        self.weights = [weight.data for weight in weights]
-        self.averages, self.spare = ([weight.clone() for weight in self.weights] for _ in range(2))
+        self.weights: list[Tensor] = [*weights]
+        self.averages, self.spare = ([weight.detach().clone() for weight in weights] for _ in range(2))
         groups: list[dict[str, Any]] = [
             {"params": [w for w in weights if w.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [w for w in weights if w.ndim <= 1]},
@@ -126,13 +126,15 @@ class Trainer:
             self.step(*batch)
             self.updates += 1
             share = max(1 - self.settings.averaging, 3 / (self.updates + 2))  # the start is soon forgotten
-            torch._foreach_lerp_(self.averages, self.weights, share)
+            with torch.no_grad():
+                torch._foreach_lerp_(self.averages, self.weights, share)
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
-        """The module in evaluation mode, with the averages in place of its weights."""
+        """The module in evaluation mode, without gradients, and with the averages in place of its weights."""
         self.module.eval()
-        torch._foreach_copy_(self.spare, self.weights)
-        torch._foreach_copy_(self.weights, self.averages)
-        yield
-        torch._foreach_copy_(self.weights, self.spare)
+        with torch.no_grad():
+            torch._foreach_copy_(self.spare, self.weights)
+            torch._foreach_copy_(self.weights, self.averages)
+            yield
+            torch._foreach_copy_(self.weights, self.spare)
