@@ -151,7 +151,7 @@ TIME_FIRST = "".join(f"{20 * n},{n % 7 + 1},{(n + 3) % 7 + 1}\n" for n in range(
         ("a,b,1\n", {"snapshots": 10**9}, "limit of 10,000"),
         ("a,b,1\nb,c,1e9\n", {"every": "1s"}, "the limit is 10,000"),
         ("a,b,1\n", {"date_order": "dmy"}, "--date-order has no effect"),
-        (gzip.compress(b"a,b,1\n" * 99)[:-9], {"name": "edges.gz"}, "edges.gz: cannot be read"),
+        (gzip.compress(b"a,b,1\n" * 99, mtime=0)[:-9], {"name": "edges.gz"}, "edges.gz: cannot be read"),
         ({"a.csv": "a,b\n", "b.csv": "b,c\n"}, {}, "give no order"),
         ({"01-02-2024.csv": "a,b\n", "02-01-2024.csv": "b,c\n"}, {}, "give no order"),
         ({"1.csv": "a,b,4\n", "2.csv": "b,c,5\n"}, {}, "--time 3 or, if each file is a snapshot, --weight 3"),
