@@ -41,7 +41,7 @@ STANDARD = Suite(
                 Comparison(task, _BIG_LINK_SETS, _HEURISTICS + _TENSORS),
             )
         ),
-        # These have enough snapshots for the test over origins to tell models apart.
+        # These have six to ten test steps, where the three small link data sets have three.
         Comparison(_FORECASTING, ("collegemsg",), _NEURAL),
         Comparison(_FORECASTING, ("primary-school", "high-school"), _LINK_MODELS),
         Comparison("edge-weights", _WEIGHTED_SETS, _WEIGHT_MODELS),

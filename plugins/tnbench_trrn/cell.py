@@ -130,9 +130,8 @@ class Cell(nn.Module):
         change = product(weights.merge, attended.view(-1, active.numel())).sub_(memories.flatten(1))
         # Half of Eq. 10, with the mask on the attention's output: a zeroed query would attend uniformly.
         updated = torch.addcmul(memories, active / 2, change.view_as(memories))
-        forget, admit, emit = (
-            (apply(weights.gates, before.outputs) + given.gates).sigmoid_().chunk(3)
-        )  # Eq. 12
+        gates = apply(weights.gates, before.outputs) + given.gates
+        forget, admit, emit = gates.sigmoid_().chunk(3)  # Eq. 12
         memories = (forget * memories).addcmul_(admit, self.candidate(updated, weights.candidate))  # Eq. 13
         return Step(memories, emit * memories.tanh(), active)  # Eq. 14
 

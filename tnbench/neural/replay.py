@@ -1,4 +1,4 @@
-"""CUDA graphs. A step of these models is a thousand tiny kernels, and launching them takes longer than they run."""
+"""CUDA graphs. A step of these models is many tiny kernels, which a recording launches with one call."""
 
 import gc
 from collections.abc import Callable

@@ -96,8 +96,8 @@ class Trainer:
         self, module: nn.Module, settings: Training, batches: Batches, loss: Callable[..., Tensor]
     ) -> None:
         self.module, self.settings, self.batches, self.updates = module, settings, batches, 0
-        weights = [weight for weight in module.parameters() if weight.requires_grad]
-        self.weights: list[Tensor] = [*weights]
+        weights: list[Tensor] = [weight for weight in module.parameters() if weight.requires_grad]
+        self.weights = weights
         self.averages, self.spare = ([weight.detach().clone() for weight in weights] for _ in range(2))
         groups: list[dict[str, Any]] = [
             {"params": [w for w in weights if w.ndim > 1], "weight_decay": settings.weight_decay},
@@ -111,9 +111,8 @@ class Trainer:
             value.backward()  # type: ignore[no-untyped-call]
             if settings.clip:
                 nn.utils.clip_grad_norm_(weights, settings.clip)
-            for (
-                group
-            ) in optimiser.param_groups:  # Adam must be told of a recording, and warns if told wrongly
+            # Adam must be told of a recording, and warns if told wrongly.
+            for group in optimiser.param_groups:
                 group["capturable"] = value.is_cuda and torch.cuda.is_current_stream_capturing()
             optimiser.step()
             return value.detach()
