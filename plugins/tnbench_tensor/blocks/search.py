@@ -18,13 +18,13 @@ from tnbench_tensor.blocks.sampler import SWEEPS, Sampler
 
 BUDGET = 4.5e9
 """The most `Layout.work` that each stage takes, unless its least number of rounds needs more."""
-TRIAL_ROUNDS, FIXED_ROUNDS, CHANGING_ROUNDS = 6, 24, 42
+TRIAL_ROUNDS, FIXED_ROUNDS, CHANGING_ROUNDS = 6, 15, 42
 START_BUDGET, MOST_STARTS = 4e7, 12
 MOST_SPLITS, SPARE = 6, 0.05
 """A cluster is spare if it has less than this share of the mean size."""
 CROWDED, LEAD = 1.6, 1.25
 """With this many communities for each cluster, a start from Louvain needs this many times the merit of the others."""
-SUM_SHARE = 0.1
+SUM_SHARE, STILL = 0.1, 0.01
 CLOSE, MOST_POOLED = 0.01, 3
 """The starts whose merit is within this share of the best are pooled."""
 
@@ -75,6 +75,9 @@ def follow(layout: Layout, fixed: Ints, k: int, rounds: int, rng: Generator) -> 
                 sampler = other
     sampler.run(rounds, rng)
     merge_in_time(sampler)
+    # Where hardly any node moves, there is little left to learn.
+    moving = np.diff(sampler.clusters)[np.diff(layout.nodes) == 0].astype(bool)
+    rounds = -(-rounds // 3) if moving.sum() < STILL * len(moving) else rounds
     sampler.run(rounds, rng)
     shares = sampler.posterior(3 * rounds, rng)
     return Trajectories(len(fixed), layout.nodes, layout.sites.periods, shares, sampler.hazards.cumsum())
