@@ -57,6 +57,10 @@ def choose_discount(links: Links, k: int, seed: int) -> float:
         excess += [each.weights[held_out] @ gains for each in versions]
     # Each sum's variance is in proportion to the dispersion times the total weight.
     scores = excess / [np.sqrt(each.weights.sum() * each.dispersion()) for each in versions]
+    # A full discount keeps only which pairs are linked, and that says little where most pairs are.
+    linked = np.unique(links.pairs[0])
+    unlinked = 1 - len(links.totals) / math.comb(len(linked), 2)
+    scores = scores[np.array(DISCOUNTS) <= unlinked + 0.05]
     return DISCOUNTS[np.flatnonzero(scores >= scores.max() - 0.02 * abs(scores.max()))[-1]]
 
 
