@@ -24,9 +24,10 @@ SPECS = (
     Spec(
         "propagate",
         f"{__name__}.propagate:Propagate",
-        "Attributes and labels spread over decayed snapshots, then stacked",
+        "Attributes and labels spread over the links and through time, then stacked",
         _TASKS,
-        tuned_on=_TUNED_ON,
+        revision=2,
+        tuned_on=(*_TUNED_ON, "dblp10"),
         default=True,
     ),
 )

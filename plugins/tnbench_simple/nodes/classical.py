@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from tnbench import Count, Fraction, Labelled, Network, NodePredictor, Positive, Range, Space
-from tnbench.graphs import decayed_sum, normalised, standardised
+from tnbench.graphs import normalised, standardised
 from tnbench_simple.nodes.learner import class_shares, fit_logistic
 
 
@@ -51,7 +51,7 @@ class LabelPropagation:
     space: ClassVar[Space] = {"alpha": Range(0.05, 0.99), "hops": Range(1, 50, log=True)}
 
     def fit_nodes(self, network: Network, train: Labelled, valid: Labelled, rng: Generator) -> NodePredictor:
-        spread = normalised(decayed_sum(network.symmetric()))
+        spread = normalised(network.summed())
         seeds = np.zeros((network.nodes, train.classes))
         seeds[train.nodes, train.labels] = 1
         scores = seeds

@@ -1,4 +1,4 @@
-"""The cheap learner behind `logistic` and `propagate`."""
+"""The cheap learner behind `logistic`."""
 
 import copy
 import warnings

@@ -1,7 +1,8 @@
-"""`propagate`: many cheap opinions of each node's class, weighed by how well they did on labelled nodes."""
+"""`propagate`: an ensemble of cheap predictions of each node's class, weighed by how well they did."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -20,8 +21,9 @@ from tnbench import (
     Sparse,
     shared,
 )
-from tnbench.graphs import decayed_sum, normalised, smooth_vectors, standardised, transitions, unit_rows
-from tnbench_simple.nodes.stacking import ridge_opinion, weigh
+from tnbench.graphs import normalised, smooth_vectors, standardised, transitions, unit_rows
+from tnbench_simple.nodes.stacking import ridge_member, weigh
+from tnbench_simple.nodes.timing import Timeline
 
 PARTS = 20
 VECTORS = 64
@@ -33,9 +35,10 @@ MOST_COLUMNS = 1024
 class Propagate:
     """Attributes and labels spread over the summed and the time-decayed snapshots, then a small stacked learner.
 
-    An opinion is either labels that have spread for some hops, or a ridge regression on spread attributes. No
-    labelled node's opinion knows its own label: labels spread with the node's twentieth of them left out, and
-    regressions give their leave-one-out values. So no validation set is needed, and its labels count as well.
+    An ensemble member is either labels that have spread over the links, or a ridge regression on spread attributes
+    or on when a node was active. No member uses a node's own label to predict it: labels spread with the node's
+    twentieth of them left out, and regressions give their leave-one-out values. So no validation set is needed,
+    and its labels are trained on as well.
     """
 
     decay: Fraction = 0.7
@@ -47,17 +50,22 @@ class Propagate:
 
     def fit_nodes(self, network: Network, train: Labelled, valid: Labelled, rng: Generator) -> NodePredictor:
         known = Labelled(np.r_[train.nodes, valid.nodes], np.r_[train.labels, valid.labels], train.classes)
-        probabilities = weigh(np.stack(self.opinions(network, known, rng), axis=-1), known)
+        probabilities = weigh(np.stack(self.members(network, known, rng), axis=-1, dtype=np.float32), known)
         return lambda nodes: probabilities[nodes]
 
-    def opinions(self, network: Network, known: Labelled, rng: Generator) -> list[Floats]:
+    def members(self, network: Network, known: Labelled, rng: Generator) -> list[Floats]:
         """Each is (nodes, classes), and blind to a node's own label. The last is the neighbours' labels."""
         parts = rng.permutation(len(known.nodes)) % PARTS
-        snapshots = network.symmetric("log1p")
-        opinions = [ridge_opinion(view, known) for view in attribute_views(network, self.decay)]
+        timeline, labels = Timeline(network), np.zeros((network.nodes, known.classes))
+        labels[known.nodes, known.labels] = 1
+        tables = chain(attribute_views(network, self.decay), [timeline.careers()])
+        members = [ridge_member(table, known) for table in tables]
+        members += [np.log1p(2 * sums) for sums in timeline.neighbours(labels)]
+        for sums in timeline.contemporaries(network.summed("log1p"), labels):
+            members += _as_shares(sums)
         for decay in (self.decay, 1.0):
-            opinions += self._spread_labels(decayed_sum(snapshots, decay), known, parts)
-        return opinions
+            members += self._spread_labels(network.summed("log1p", decay), known, parts)
+        return members
 
     def _spread_labels(self, links: Sparse, known: Labelled, parts: Ints) -> Iterator[Floats]:
         spread = normalised(links).astype(np.float32)
@@ -76,15 +84,19 @@ class Propagate:
             mean += views / PARTS
         mean[:, known.nodes] = own[:, known.nodes]
         for view in mean[::-1]:
-            mass = view.sum(axis=1, keepdims=True)
-            shares = view / (mass + 0.05 * mass.mean() + 1e-12)  # a node that little reached says little
-            yield np.log(shares + 0.05)
-            yield shares
+            yield from _as_shares(view)
+
+
+def _as_shares(sums: Floats) -> list[Floats]:
+    """Two members from the labels that reached each node: the logs of the classes' shares, and the shares."""
+    mass = sums.sum(axis=1, keepdims=True)
+    shares = sums / (mass + 0.05 * mass.mean() + 1e-12)  # a node that little reached says little
+    return [np.log(shares + 0.05), shares]
 
 
 def attribute_views(network: Network, decay: float) -> Iterator[Floats]:
     """Tables that need no labels: eigenvectors, attributes, their means over two hops, and those two added."""
-    links = decayed_sum(network.symmetric("log1p"))
+    links = network.summed("log1p")
     values, vectors = shared(smooth_vectors, links, VECTORS)
     yield from (
         unit_rows(vectors[:, :count] * values[:count]).astype(np.float32) for count in (VECTORS // 4, VECTORS)

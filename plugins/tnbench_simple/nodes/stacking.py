@@ -1,16 +1,17 @@
-"""Opinions that do not know their own node's label, and the learner that weighs them."""
+"""Stacking: ensemble members whose predictions ignore a node's own label, and the learner that weighs them."""
 
 import numpy as np
 from scipy import optimize, special
 
 from tnbench import Floats, Labelled
+from tnbench.graphs import eigenvectors
 
 _MATRIX_PENALTY = 100.0
 _PENALTIES = np.logspace(-4, 2, 7)
 """Relative to the mean variance along an axis, times the number of labelled nodes."""
 
 
-def ridge_opinion(table: Floats, known: Labelled) -> Floats:
+def ridge_member(table: Floats, known: Labelled) -> Floats:
     """Ridge regression on the one-hot labels, with the penalty that is best when leaving one out.
 
     A labelled node gets the prediction of the regression that leaves it out.
@@ -18,7 +19,7 @@ def ridge_opinion(table: Floats, known: Labelled) -> Floats:
     targets = np.eye(known.classes, dtype=np.float32)[known.labels] - np.float32(1 / known.classes)
     table = np.column_stack([table, np.full(len(table), np.sqrt(np.square(table).mean()) + 1e-6, np.float32)])
     rows = table[known.nodes]
-    values, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    values, axes = eigenvectors(rows.T @ rows)
     values, axes = values.clip(0).astype(np.float32), axes.astype(np.float32)
     turned = rows @ axes
     moments, squares = turned.T @ targets, np.square(turned)
@@ -29,21 +30,22 @@ def ridge_opinion(table: Floats, known: Labelled) -> Floats:
         return weights, (turned @ weights - leverage * targets) / np.maximum(1 - leverage, 1e-6)
 
     weights, left_out = min(map(fit, _PENALTIES), key=lambda result: np.square(result[1] - targets).sum())
-    opinion: Floats = table @ (axes @ weights)
-    opinion[known.nodes] = left_out
-    return opinion
+    member: Floats = table @ (axes @ weights)
+    member[known.nodes] = left_out
+    return member
 
 
-def weigh(opinions: Floats, known: Labelled) -> Floats:
-    """Class probabilities from opinions (nodes, classes, count): one weight an opinion, and one bias a class.
+def weigh(members: Floats, known: Labelled) -> Floats:
+    """Class probabilities from the `members`' predictions (nodes, classes, count).
 
-    So few parameters hold up with a handful of labels. No weight is negative: leaving a label out tilts an
-    empty opinion against it, and a negative weight would read the label from that tilt. The last opinion also
-    gets a matrix from classes to classes, for networks in which unlike nodes link.
+    It learns one weight for each member and one bias for each class, few enough for a handful of labels. No weight
+    is negative: leaving a label out tilts an uninformed member against that label, and a negative weight would read
+    the label from the tilt. The last member also gets a matrix from classes to classes, for networks in which
+    unlike nodes link.
     """
-    opinions = opinions - opinions.mean(axis=1, keepdims=True)
-    opinions = opinions / (np.sqrt(np.square(opinions).mean(axis=(0, 1))) + 1e-9)
-    rows, count, classes = opinions[known.nodes].astype(np.float64), opinions.shape[-1], known.classes
+    members = members - members.mean(axis=1, keepdims=True)
+    members = members / (np.sqrt(np.square(members).mean(axis=(0, 1))) + 1e-9)
+    rows, count, classes = members[known.nodes].astype(np.float64), members.shape[-1], known.classes
     targets = np.eye(classes)[known.labels]
     penalties = np.r_[np.ones(count + classes), np.full(classes**2, _MATRIX_PENALTY)]
 
@@ -63,5 +65,5 @@ def weigh(opinions: Floats, known: Labelled) -> Floats:
 
     bounds = [(0, None)] * count + [(None, None)] * (len(penalties) - count)
     theta = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-7).x
-    probabilities: Floats = special.softmax(logits(theta, opinions), axis=1)
+    probabilities: Floats = special.softmax(logits(theta, members), axis=1)
     return probabilities
