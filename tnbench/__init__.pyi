@@ -1,4 +1,5 @@
 from .api import compare as compare
+from .api import curves as curves
 from .api import fit as fit
 from .api import leaderboard as leaderboard
 from .api import load as load

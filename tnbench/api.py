@@ -140,6 +140,15 @@ def predictions(
     return predictions.predictions(_folders(results), task, str(dataset), model)
 
 
+def curves(
+    results: Folders = "results", *, tasks: Names = (), datasets: Names = (), models: Names = ()
+) -> pd.DataFrame:
+    """`tnbench curves`: a line for each stored epoch of each fold of the neural models."""
+    from tnbench.report import curves
+
+    return curves.curves(_folders(results), Filters(_names(tasks), _names(datasets), _names(models)))
+
+
 def fit(
     dataset: DataLike, model: object, task: object = None, *, seed: int = 0, device: str = "auto"
 ) -> "Fitted":

@@ -10,9 +10,10 @@ from torch import nn
 from tests.generated import planted
 from tnbench import InputError, Metric, Network
 from tnbench.core.context import JobContext, entered
+from tnbench.core.scores import CAPPED
 from tnbench.neural import Dropout, Graph, SparseMatrix, devices, product, seeded
 from tnbench.neural.nodes import NodeClassifier
-from tnbench.neural.training import CAPPED, STORED_EPOCHS, Training, shuffled, train
+from tnbench.neural.training import STORED_EPOCHS, Training, shuffled, train
 from tnbench.registry.components import choose
 from tnbench_baselines.convolutions import GcnEncoder
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.report.made import around, records, rows
 from tests.submission.edits import commit, edit, flatter, git
+from tnbench.core.scores import CAPPED
 from tnbench.store.folder import read_file, row_path
 from tnbench.store.records import CONTROL
 from tnbench.submission import Refused, tolerance
@@ -213,6 +214,12 @@ def claim(shifts, cpu="another CPU", neural=False, **scores):
         for r, s in zip(fresh, shifts, strict=True)
     ]
     tolerance.compare(*rows(claimed), *rows(fresh))
+
+
+def test_only_another_processor_may_differ_on_whether_training_hit_its_limit():
+    claim([0] * 5, neural=True, marks=[CAPPED])
+    with pytest.raises(Refused, match="footnotes"):
+        claim([0] * 5, cpu="some CPU", neural=True, marks=[CAPPED])
 
 
 def test_the_tolerance_follows_the_arithmetic():

@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from tnbench.core.items import Items
 
+CAPPED = "training reached its limit of epochs before validation stopped improving"
+"""A footnote of the training loop."""
+
 
 @dataclass(frozen=True)
 class Metric:

@@ -12,10 +12,9 @@ from torch import Tensor, nn
 
 from tnbench.core.context import current_job
 from tnbench.core.parameters import Count, Fraction, NonNegative, Positive
-from tnbench.core.scores import Metric
+from tnbench.core.scores import CAPPED, Metric
 
 LOSS = Metric("loss", better="lower", percent=False)
-CAPPED = "training reached its limit of epochs before validation stopped improving"
 STORED_EPOCHS = 24
 """A record keeps about this many rows of a training curve."""
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tnbench.core.scores import CAPPED
 from tnbench.report.rows import Row
 from tnbench.store import sums
 from tnbench.submission import Refused
@@ -49,11 +50,12 @@ def compare(row: Row, fresh: Row) -> None:
     """Raises `Refused` unless the rerun bears the row out."""
     if row.design != fresh.design or [r.split for r in row.records] != [r.split for r in fresh.records]:
         raise Refused("its protocol or splits are not those of the rerun")
-    if set(row.marks) != set(fresh.marks):
+    tolerance = tolerance_for(row, fresh)
+    # On another processor, a fit may stop on the other side of its limit of epochs.
+    if (set(row.marks) ^ set(fresh.marks)) - ({CAPPED} if tolerance == AMPLIFIED else set()):
         raise Refused(f"its footnotes are {row.marks}, and the rerun's {fresh.marks}")
     if [r.sums.keys() for r in row.records] != [r.sums.keys() for r in fresh.records]:
         raise Refused("it and the rerun have sums over nodes for different metrics")
-    tolerance = tolerance_for(row, fresh)
     for name in (metric.name for metric in row.design.metrics):
         claimed, found = row.summary(name), fresh.summary(name)
         if [value is None for value in claimed["values"]] != [value is None for value in found["values"]]:
