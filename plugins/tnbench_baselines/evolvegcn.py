@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tnbench import Count, Fraction, Positive, Space
+from tnbench import Count, NonNegative, Positive, Space
 from tnbench.neural import Dropout, Graph, Linear, SparseMatrix, product
-from tnbench_baselines.common import Supervised
+from tnbench_baselines.common import WholeGraph
 from tnbench_baselines.neighbourhoods import convolution
 
 WIDEST = 128
@@ -15,7 +15,7 @@ WIDEST = 128
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvolveGCN(Supervised):
+class EvolveGCN(WholeGraph):
     """Pareja et al., AAAI 2020: two graph convolutions whose weight matrices a recurrent cell carries through time.
 
     In variant "h", W_t = GRU(a summary of the layer's inputs at step t, W_t-1). In variant "o", W_t = LSTM(W_t-1),
@@ -27,11 +27,11 @@ class EvolveGCN(Supervised):
     variant: Literal["h", "o"] = "h"
     hidden: Count = 32
     size: Count = 64
-    dropout: Fraction = 0.2
     learning_rate: Positive = 0.01
+    weight_decay: NonNegative = 3e-3
 
     readout = "concatenated"
-    space: ClassVar[Space] = {**Supervised.space, "variant": ("h", "o")}
+    space: ClassVar[Space] = {**WholeGraph.space, "variant": ("h", "o")}
 
     def encoder(self, graph: Graph) -> nn.Module:
         return EvolveEncoder(graph.feature_size, self)

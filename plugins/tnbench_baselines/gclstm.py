@@ -3,14 +3,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from tnbench import Count, Fraction, NonNegative, Positive
+from tnbench import Count
 from tnbench.graphs import normalised
 from tnbench.neural import Dropout, Graph, Linear, SparseMatrix
-from tnbench_baselines.common import Supervised
+from tnbench_baselines.common import WholeGraph
 
 
 @dataclass(frozen=True, kw_only=True)
-class GCLSTM(Supervised):
+class GCLSTM(WholeGraph):
     """Chen, Wang and Xu, Applied Intelligence 2022: an LSTM whose hidden and cell states pass through Chebyshev
     graph convolutions, of `order` terms, at every step.
 
@@ -20,9 +20,6 @@ class GCLSTM(Supervised):
     """
 
     order: Count = 3
-    dropout: Fraction = 0.2
-    learning_rate: Positive = 0.005
-    weight_decay: NonNegative = 1e-3
 
     def encoder(self, graph: Graph) -> nn.Module:
         return GcLstmEncoder(graph.feature_size, self.size, self.order, self.dropout)

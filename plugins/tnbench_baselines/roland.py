@@ -3,15 +3,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from tnbench import Count, Fraction, NonNegative, Positive
+from tnbench import Count
 from tnbench.neural import Dropout, Graph, Linear, SparseMatrix
-from tnbench_baselines.common import Supervised
+from tnbench_baselines.common import WholeGraph
 from tnbench_baselines.neighbourhoods import neighbour_mean
 from tnbench_baselines.recurrent import Gru
 
 
 @dataclass(frozen=True, kw_only=True)
-class ROLAND(Supervised):
+class ROLAND(WholeGraph):
     """You, Du and Leskovec, KDD 2022: a graph network in which every layer's output is a node state.
 
     A linear layer prepares the attributes. Each of the `layers` then passes messages with a skip connection, and a
@@ -21,9 +21,6 @@ class ROLAND(Supervised):
     """
 
     layers: Count = 2
-    dropout: Fraction = 0.2
-    learning_rate: Positive = 0.005
-    weight_decay: NonNegative = 1e-3
 
     def encoder(self, graph: Graph) -> nn.Module:
         return RolandEncoder(graph.feature_size, self.size, self.layers, self.dropout)
