@@ -13,6 +13,7 @@ _NEURAL = (
     *("evolvegcn", "roland", "gclstm"),
 )
 _ABLATIONS = ("trrn-all", "trrn-fix", "trrn-s")
+_WITH_HISTORY = ("gcn:decoder=history", "trrn:decoder=history")
 _LINK_MODELS = _HEURISTICS + _TENSORS + ("history",) + _NEURAL + _ABLATIONS
 _WEIGHT_MODELS = ("global-mean", "pair-mean", "interpolate", "nmf", *_TENSORS)
 _CLUSTERERS = ("louvain", "leiden", "spectral", "multislice", "snapshot-louvain", "nmf", *_TENSORS)
@@ -25,15 +26,20 @@ QUICK = Suite(
     )
 )
 
-_NODE_SETS = ("primary-school", "high-school", "workplace", "sp500", "pubmed-core", "dblp5-graph")
+# dblp5-graph is left out: no model beats the commonest class there, so its ranks would be noise.
+_NODE_SETS, _EASY_NODE_SETS = ("sp500", "pubmed-core"), ("primary-school", "high-school", "workplace")
+_SCARCE = f"{_NODES}:labels=0.1"
+"""For the easy data sets, where with all labels nearly every model reaches the ceiling."""
 _BIG_NODE_SETS = ("imdb", "pubmed", "dblp10")
 _LINK_SETS, _BIG_LINK_SETS = ("enron", "colab", "facebook"), ("collegemsg", "bitcoin-alpha")
+_SCHOOLS = ("primary-school", "high-school")
 _WEIGHTED_SETS = ("primary-school", "high-school", "workplace", "sp500", "world-trade", "aminer", "travian")
 
 STANDARD = Suite(
     (
         Comparison(_NODES, _NODE_SETS, _CLASSICAL + _NEURAL + _ABLATIONS),
-        Comparison(_NODES, _BIG_NODE_SETS, _CLASSICAL),
+        Comparison(_SCARCE, _EASY_NODE_SETS, _CLASSICAL + _NEURAL + _ABLATIONS),
+        Comparison(_NODES, _BIG_NODE_SETS, _CLASSICAL + _NEURAL),
         *(
             comparison
             for task in (_FORECASTING, _PREDICTION)
@@ -43,8 +49,9 @@ STANDARD = Suite(
             )
         ),
         # These have six to ten test steps, where the three small link data sets have three.
-        Comparison(_FORECASTING, ("collegemsg",), _NEURAL),
-        Comparison(_FORECASTING, ("primary-school", "high-school"), _LINK_MODELS),
+        Comparison(_FORECASTING, _BIG_LINK_SETS, ("history", *_NEURAL)),
+        Comparison(_FORECASTING, _SCHOOLS, _LINK_MODELS),
+        Comparison(_FORECASTING, _LINK_SETS + _BIG_LINK_SETS + _SCHOOLS, _WITH_HISTORY),
         Comparison("edge-weights", _WEIGHTED_SETS, _WEIGHT_MODELS),
         Comparison("clustering", _WEIGHTED_SETS, _CLUSTERERS),
     )
@@ -52,7 +59,7 @@ STANDARD = Suite(
 
 SMALL = Suite(
     (
-        Comparison(_NODES, ("workplace",), _CLASSICAL + _NEURAL),
+        Comparison(_SCARCE, ("workplace",), _CLASSICAL + _NEURAL),
         Comparison(_FORECASTING, ("enron",), _HEURISTICS + _TENSORS + ("history",) + _NEURAL),
         Comparison("edge-weights", ("workplace",), _WEIGHT_MODELS),
         Comparison("clustering", ("primary-school", "high-school", "workplace"), _CLUSTERERS),
@@ -61,10 +68,9 @@ SMALL = Suite(
 
 LARGE = Suite(
     (
-        Comparison(_NODES, _BIG_NODE_SETS, _NEURAL + _ABLATIONS),
+        Comparison(_NODES, _BIG_NODE_SETS, _ABLATIONS),
         Comparison(_NODES, ("dblp5", "reddit", "task-fmri"), _CLASSICAL + _NEURAL + _ABLATIONS),
-        Comparison(_FORECASTING, ("collegemsg",), _ABLATIONS),
-        Comparison(_FORECASTING, ("bitcoin-alpha",), _NEURAL + _ABLATIONS),
-        Comparison(_PREDICTION, _BIG_LINK_SETS, _NEURAL + _ABLATIONS),
+        Comparison(_FORECASTING, _BIG_LINK_SETS, _ABLATIONS),
+        Comparison(_PREDICTION, _BIG_LINK_SETS, ("history", *_NEURAL, *_ABLATIONS)),
     )
 )

@@ -1,5 +1,7 @@
 from dataclasses import dataclass, replace
 
+from pathlib import Path
+
 import cloudpickle
 import numpy as np
 import pytest
@@ -177,3 +179,11 @@ def test_a_trained_predictor_survives_pickling():
 def test_it_is_skipped_where_no_step_can_be_trained_on():
     with pytest.raises(Unsuitable):
         fitted(random_links([0.2] * 3))
+
+
+def test_the_manual_s_decoder_and_losses_conform_and_learn(cli, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/neural-models.md").read_text("utf-8")
+    (tmp_path / "margin.py").write_text(page.split('title="margin.py"\n')[1].split("```")[0])
+    cli("check", "margin.py:Margin")
+    model, data = choose("models", "margin.py:Margin:epochs=4").instance, planted(nodes=100, mixing=0.0)
+    assert evaluate(LinkForecasting().fold(data, 0, 0), model).values["auc"] > 0.8
