@@ -7,6 +7,7 @@ from tnbench import Spec, hookimpl
 _TASKS = ("node-classification", "link-prediction", "link-forecasting")
 _HEAD_TUNED_ON = ("enron", "colab", "facebook", "high-school", "collegemsg")
 _TUNED_ON = ("pubmed-core", "sp500", "pubmed", *_HEAD_TUNED_ON)
+_ALSO_TUNED_ON = {"dyngem": ("imdb",), "dynaernn": ("imdb",), "gclstm": ("imdb", "dblp10")}
 _FROZEN = ("deepwalk", "node2vec", "dyngem", "dynaernn", "dane")
 
 # name, class, summary, citation
@@ -77,7 +78,7 @@ _MODELS = (
 @hookimpl
 def tnbench_models() -> Iterator[Spec]:
     for name, target, summary, citation in _MODELS:
-        shaped = (*_TUNED_ON, "dblp5-graph") if name in _FROZEN else _TUNED_ON
+        shaped = _TUNED_ON + ("dblp5-graph",) * (name in _FROZEN) + _ALSO_TUNED_ON.get(name, ())
         yield Spec(
             name, f"{__name__}.{target}", summary, _TASKS, revision=2, citation=citation, tuned_on=shaped
         )

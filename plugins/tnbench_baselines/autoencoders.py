@@ -66,8 +66,8 @@ def _minimise(module: nn.Module, backward: Callable[[], None], passes: int) -> N
 class _Autoencoding(LabelFree):
     hidden: Count = 64
     beta: Positive = 5.0
-    learning_rate: Positive = 5e-3
-    weight_decay: NonNegative = 1e-3
+    learning_rate: Positive = 3e-3
+    weight_decay: NonNegative = 0.01
     batch_size: Count | None = 256
 
     space: ClassVar[Space] = {**LabelFree.space, "beta": (2.0, 5.0, 8.0)}

@@ -15,7 +15,7 @@ class Supervised(NeuralModel):
     dropout: Fraction = 0.5
     learning_rate: Positive = 0.02
     weight_decay: NonNegative = 3e-3
-    batch_size: Count | None = 4096
+    batch_size: Count | None = 8192
     recent_steps: Count | None = 4
 
     space: ClassVar[Space] = {**NeuralModel.space, "size": (16, 32, 64), "dropout": Range(0.0, 0.7)}

@@ -15,7 +15,6 @@ from tnbench.neural import Dropout, Graph, Linear
 from tnbench_baselines.common import Supervised
 from tnbench_baselines.neighbourhoods import (
     Attention,
-    by_step,
     convolution,
     neighbour_mean,
     receptive_field,
@@ -34,7 +33,7 @@ class GcnEncoder(nn.Module):
         field = receptive_field(graph, nodes, convolution, 1, 1)
         inputs = field.project(graph, lambda x: self.first(self.dropout(x)))
         hidden = (field.layers[0] @ inputs).add_(self.bias).relu_()
-        return by_step(self.second(field.layers[1] @ self.dropout(hidden)), graph)
+        return field.by_step(graph, self.second(field.layers[1] @ self.dropout(hidden)))
 
 
 class SageEncoder(nn.Module):
@@ -50,7 +49,7 @@ class SageEncoder(nn.Module):
         own, others = field.project(graph, lambda x: self.first(self.dropout(x))).chunk(2, dim=1)
         hidden = (first @ others).add_(own[: first.shape[0]]).add_(self.bias).relu_()
         hidden = self.dropout(hidden * (torch.linalg.vecdot(hidden, hidden)[:, None] + 1e-12).rsqrt())
-        return by_step(self.own(hidden[: second.shape[0]]) + self.others(second @ hidden), graph)
+        return field.by_step(graph, self.own(hidden[: second.shape[0]]) + self.others(second @ hidden))
 
 
 class GatEncoder(nn.Module):
@@ -67,7 +66,7 @@ class GatEncoder(nn.Module):
         inputs = field.project(graph, lambda x: self.first(self.dropout(x)))
         hidden = functional.elu(self.attention[0](field.layers[0], inputs) + self.biases[0], inplace=True)
         outputs = self.attention[1](field.layers[1], self.second(self.dropout(hidden)))
-        return by_step(outputs + self.biases[1], graph)
+        return field.by_step(graph, outputs + self.biases[1])
 
 
 @dataclass(frozen=True, kw_only=True)

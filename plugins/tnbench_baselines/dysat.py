@@ -9,7 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from tnbench import Count, Positive
 from tnbench.neural import Dropout, Graph, Linear
 from tnbench_baselines.common import Supervised
-from tnbench_baselines.neighbourhoods import Attention, by_step, receptive_field, with_loops
+from tnbench_baselines.neighbourhoods import Attention, receptive_field, with_loops
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ class DySatEncoder(nn.Module):
         field = receptive_field(graph, nodes, with_loops, self.heads)
         own, messages = field.project(graph, lambda x: self.inputs(self.dropout(x))).chunk(2, dim=1)
         gathered = self.structural(field.layers[0], messages.contiguous())
-        local = by_step(functional.elu(own[: len(gathered)] + gathered), graph) + graph.prepared(
+        local = field.by_step(graph, functional.elu(own[: len(gathered)] + gathered)) + graph.prepared(
             positions, self.size
         )
         asking = local[-1:] if last else local

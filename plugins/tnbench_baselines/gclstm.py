@@ -8,6 +8,10 @@ from tnbench.graphs import normalised
 from tnbench.neural import Dropout, Graph, Linear, SparseMatrix
 from tnbench_baselines.common import WholeGraph
 
+PACE = 0.05
+"""The cell's filter is the identity plus this much of what is learned. It is applied again at every step, so at the
+pace of the other weights it makes the cell of a long sequence explode."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class GCLSTM(WholeGraph):
@@ -63,8 +67,7 @@ class GcLstmEncoder(nn.Module):
             gates = self.gates(chebyshev(laplacian, states[-1], self.order)).add_(given)
             gates, candidate = gates.split(3 * self.size, dim=1)
             forget, admit, emit = gates.sigmoid().chunk(3, dim=1)
-            # The cell's filter is learned as its difference from the identity, so that decay does not erase it.
-            carried = self.carry(chebyshev(laplacian, cell, self.order)).add_(cell)
+            carried = cell.add(self.carry(chebyshev(laplacian, cell, self.order)), alpha=PACE)
             cell = torch.addcmul(forget * carried, admit, candidate.contiguous().tanh())
             states.append(emit * cell.tanh())
         return states[1:]

@@ -43,6 +43,8 @@ class ReceptiveField(NamedTuple):
     rows: Tensor
     """The first layer's inputs, as ``step * nodes + node``."""
     layers: list[SparseMatrix]
+    asked: Tensor | None = None
+    """The nodes asked for, if the field is that of all nodes."""
 
     def project(self, graph: Graph, layer: Callable[[Tensor], Tensor]) -> Tensor:
         """``layer(features)`` for the `rows`. Fixed attributes go through it once for each node."""
@@ -51,16 +53,20 @@ class ReceptiveField(NamedTuple):
         nodes, places = torch.unique(self.rows % graph.nodes, return_inverse=True)
         return layer(graph.features[0].index_select(0, nodes)).index_select(0, places)
 
-
-def by_step(outputs: Tensor, graph: Graph) -> Tensor:
-    """From a receptive field's outputs to (steps, nodes, size)."""
-    return outputs.view(-1, graph.steps, outputs.shape[1]).transpose(0, 1)
+    def by_step(self, graph: Graph, outputs: Tensor) -> Tensor:
+        """From the last layer's outputs to (steps, nodes asked for, size)."""
+        by_node = outputs.view(-1, graph.steps, outputs.shape[1])
+        return (by_node if self.asked is None else by_node.index_select(0, self.asked)).transpose(0, 1)
 
 
 def receptive_field(graph: Graph, nodes: Tensor, blocks: Blocks, *heads: int) -> ReceptiveField:
     """For a layer with each number of `heads`. The latest few are kept: most epochs ask for the same nodes."""
-    field: ReceptiveField = graph.prepared(_recent_fields)(nodes.cpu().numpy().tobytes(), blocks, heads)
-    return field
+    degree, fields = graph.prepared(blocks).nnz / (graph.steps * graph.nodes), graph.prepared(_recent_fields)
+    # Where the nodes' neighbours cover a dense graph, cutting their field out would cost more than it saves.
+    whole = degree > 4 and len(nodes) * degree > graph.nodes
+    wanted = np.arange(graph.nodes, dtype=np.int64) if whole else nodes.cpu().numpy()
+    field: ReceptiveField = fields(wanted.tobytes(), blocks, heads)
+    return field._replace(asked=nodes) if whole else field
 
 
 def _recent_fields(graph: Graph) -> Callable[..., ReceptiveField]:

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from tnbench import Count, Fraction, NonNegative
 from tnbench.neural import Dropout, Encoding, Graph, Linear
 from tnbench_baselines.common import Supervised
-from tnbench_baselines.neighbourhoods import Attention, by_step, links, receptive_field
+from tnbench_baselines.neighbourhoods import Attention, links, receptive_field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ class StarEncoder(nn.Module):
                 own = projected[: edges.shape[0], self.size :] + self.updates[hop](gathered[-1])
                 projected = self.messages[hop + 1](own.relu_())
         asked = torch.cat([part[: len(gathered[-1])] for part in gathered], dim=1)
-        return by_step(self.neighbourhood(asked).tanh(), graph)
+        return field.by_step(graph, self.neighbourhood(asked).tanh())
 
     def recur(self, inputs: Tensor, contexts: Tensor) -> Tensor:
         states = [torch.zeros_like(contexts[0])]

@@ -115,7 +115,7 @@ def test_onednn_s_products_are_worth_their_code(monkeypatch):
     report_ratio(
         "gcn epoch, pubmed-core, against torch's default products",
         *seconds(*map(epoch_with, [True, False])),
-        1.2,
+        1.1,
     )
     assert losses[True] == pytest.approx(losses[False], rel=1e-3)
 

@@ -1,5 +1,4 @@
 from dataclasses import dataclass, replace
-
 from pathlib import Path
 
 import cloudpickle

@@ -13,6 +13,7 @@ from tnbench.graphs import transitions
 from tnbench.neural.encoding import encode
 from tnbench.registry.components import choose
 from tnbench.tasks.node_classification.task import NodeClassification
+from tnbench_baselines.gclstm import PACE
 from tnbench_baselines.neighbourhoods import convolution
 from tnbench_baselines.recurrent import Gru
 
@@ -95,7 +96,10 @@ def test_roland_updates_every_layer_s_state_snapshot_by_snapshot():
 def test_gclstm_equals_an_lstm_with_torch_geometric_s_chebyshev_filters():
     encoder, graph = encoder_of("gclstm:size=6")
     gates, carry = (ChebConv(6, size, K=3, bias=False) for size in (24, 6))
-    for conv, weight in [(gates, encoder.gates.weight), (carry, encoder.carry.weight + torch.eye(6, 18))]:
+    for conv, weight in [
+        (gates, encoder.gates.weight),
+        (carry, PACE * encoder.carry.weight + torch.eye(6, 18)),
+    ]:
         for linear, part in zip(conv.lins, weight.chunk(3, dim=1), strict=True):
             linear.weight.data = part.detach()
     state, cell, expected = torch.zeros(40, 6), torch.zeros(40, 6), []
@@ -109,11 +113,12 @@ def test_gclstm_equals_an_lstm_with_torch_geometric_s_chebyshev_filters():
     torch.testing.assert_close(encoder(graph, NODES), torch.stack(expected))
 
 
-@pytest.mark.parametrize("fixed", [False, True])
+@pytest.mark.parametrize(("fixed", "degree"), [(False, 2), (True, 2), (False, 16)])
 @pytest.mark.parametrize(
     "name", ["gcn", "gat", "graphsage", "star", "star:hops=3", "dysat", "evolvegcn", "roland"]
 )
-def test_a_few_nodes_get_the_embeddings_that_they_have_among_all(name, fixed):
-    encoder, graph = encoder_of(name, Network(NETWORK.snapshots, NETWORK.attributes[0]) if fixed else NETWORK)
+def test_a_few_nodes_get_the_embeddings_that_they_have_among_all(name, fixed, degree):
+    network = planted(nodes=40, steps=4, degree=degree, attributes=5).network
+    encoder, graph = encoder_of(name, Network(network.snapshots, network.attributes[0]) if fixed else network)
     few, everyone = (encode(encoder, graph, nodes).embeddings for nodes in (NODES, torch.arange(40)))
     torch.testing.assert_close(few, everyone[:, NODES])
