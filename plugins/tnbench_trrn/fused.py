@@ -114,21 +114,23 @@ class _Unroll(torch.autograd.Function):
             torch.eye(rows, columns // nodes).repeat_interleave(nodes, dim=1),
             0,
         )
-        w, values = Weights(*map(_array, weights)), scratch(cell.heads, rows, nodes, columns)
+        w, values = tuple(map(_array, weights)), tuple(named := scratch(cell.heads, rows, nodes, columns))
         ctx.arrays, ctx.since = (w, values, _array(factors), _array(offsets), states.numpy()), since
         routing, size = ctx.settings = ROUTINGS[cell.routing], cell.size
         for given, shifts, state, decisions in zip(*ctx.arrays[2:], active.numpy(), strict=True):
             for t in range(steps):
                 kernels.step(w, given[t], shifts[t], state[t], routing, size, values, state[t + 1])
-                decisions[t] = values.routers[0]
+                decisions[t] = named.routers[0]
         return states[:, 1 + since :, 1], active
 
     @staticmethod
     def backward(ctx: Any, by_outputs: Tensor, by_active: Tensor) -> tuple[Tensor | None, ...]:
         (w, values, factors, offsets, states), (routing, size) = ctx.arrays, ctx.settings
-        turned = Weights(*(a if name in COLUMNS else a.T.copy() for name, a in w._asdict().items()))
-        by_weights = Weights(*map(np.zeros_like, w))
-        by_values = Values(*(torch.zeros(array.shape).numpy() for array in values))
+        turned = tuple(
+            a if name in COLUMNS else a.T.copy() for name, a in zip(Weights._fields, w, strict=True)
+        )
+        by_weights = tuple(map(np.zeros_like, w))
+        by_values = tuple(torch.zeros(array.shape).numpy() for array in values)
         by_factors, by_offsets = torch.zeros(factors.shape).numpy(), _array(by_active).copy()
         by_state, again = torch.empty(2, *states.shape[2:]).numpy()
         for block, (by_output, state) in enumerate(zip(_array(by_outputs), states, strict=True)):

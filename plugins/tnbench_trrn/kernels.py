@@ -183,9 +183,13 @@ def _gate_back(
 
 @kernel
 def step(
-    w: Weights, factors: Any, offsets: Any, before: Any, routing: int, size: int, v: Values, after: Any
+    weights: Any, factors: Any, offsets: Any, before: Any, routing: int, size: int, values: Any, after: Any
 ) -> None:
-    """`cell.Cell.forward`. A state is (2, rows, columns): the memories, and the outputs."""
+    """`cell.Cell.forward`. A state is (2, rows, columns): the memories, and the outputs.
+
+    `weights` and `values` arrive as plain tuples, since numba takes longer to inspect a named one than to run this.
+    """
+    w, v = Weights(*weights), Values(*values)
     memories, outputs, nodes = before[0], before[1], factors.shape[1]
     (rows, width), slots = memories.shape, len(v.slots)
     fill(v.given, w.given_bias)
@@ -242,21 +246,22 @@ def _layer_back(transposed: Any, inputs: Any, gradient: Any, by_inputs: Any, by_
 
 @kernel
 def step_back(
-    w: Weights,
+    turned: Any,
     factors: Any,
     states: Any,
     routing: int,
     size: int,
-    v: Values,
+    values: Any,
     gradients: Any,
-    dw: Weights,
-    dv: Values,
+    by_weights: Any,
+    by_values: Any,
 ) -> None:
-    """The gradient of the `step` that has just filled `v`. Here `w` has its layers' matrices transposed.
+    """The gradient of the `step` that has just filled `values`, from the weights with their matrices `turned`.
 
     `gradients` are those of the later of the two `states`, which becomes that of the earlier; of the routers'
     decisions, which becomes that of their offsets; and of the factors, to which it adds.
     """
+    w, v, dw, dv = Weights(*turned), Values(*values), Weights(*by_weights), Values(*by_values)
     by_state, by_routers, by_factors = gradients
     memories, outputs, by_memories, nodes = states[0, 0], states[0, 1], by_state[0], factors.shape[1]
     (rows, width), slots = memories.shape, len(v.slots)
