@@ -3,6 +3,7 @@ from .api import curves as curves
 from .api import fit as fit
 from .api import leaderboard as leaderboard
 from .api import load as load
+from .api import predict as predict
 from .api import predictions as predictions
 from .api import run as run
 from .core.arrays import Floats as Floats
@@ -48,6 +49,7 @@ from .core.parameters import Positive as Positive
 from .core.parameters import Range as Range
 from .core.parameters import Space as Space
 from .core.parameters import Whole as Whole
+from .core.saving import learned as learned
 from .core.scores import Design as Design
 from .core.scores import Metric as Metric
 from .core.scores import Scores as Scores

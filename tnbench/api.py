@@ -179,6 +179,65 @@ def _names(given: Names) -> list[str]:
     )
 
 
+def predict(
+    folder: str | os.PathLike[str],
+    dataset: DataLike | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    model: object = None,
+    refit: bool = False,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame:
+    """`tnbench predict`: the main table for newer data, such as the predicted labels or the next links.
+
+    Its ``attrs`` hold the "notes", and the new nodes that got no answer as "unanswered". `out` is a folder for all
+    the tables and figures. The `options` override those with which the fit's file was read.
+    """
+    fitted = predicted(folder, dataset, out, model, refit, device, options)
+    if out is not None:
+        fitted.write(out)
+    table, unanswered = next(iter(fitted.tables.values())), fitted.tables.get("unanswered-nodes")
+    table.attrs = {
+        "notes": fitted.notes,
+        "unanswered": [] if unanswered is None else list(unanswered["node"]),
+    }
+    return table
+
+
+def predicted(
+    folder: str | os.PathLike[str],
+    dataset: DataLike | None,
+    out: str | os.PathLike[str] | None,
+    model: object,
+    refit: bool,
+    device: str,
+    options: Mapping[str, Any],
+) -> "Fitted":
+    from tnbench.fitting.predict import SavedFit
+
+    Settings(device=device)  # refuses a device that is not there
+    folder, given = (
+        Path(folder).expanduser(),
+        {name: value for name, value in options.items() if value is not None},
+    )
+    if out is not None and Path(out).expanduser().resolve() == folder.resolve():
+        raise InputError(f"--out must be another folder than {folder}, or the fit would be replaced")
+    saved = SavedFit(folder)
+    data: str | Data | None = None
+    if isinstance(dataset, os.PathLike) or (isinstance(dataset, str) and is_file(dataset)):
+        data = load_file(dataset, **saved.options(given, refit))
+    elif isinstance(dataset, pd.DataFrame):
+        data = _data(from_pandas(dataset, **saved.options(given, refit) | {"encoding": None}), UNNAMED)
+    elif given:
+        raise InputError(
+            f"{', '.join(given)} would have no effect: the newer data is not an edge list of your own"
+        )
+    elif dataset is not None:
+        data = _data(dataset, UNNAMED)
+    return saved.predict(load_data(data) if isinstance(data, str) else data, model, refit, device)
+
+
 def _listed(what: object) -> list[Any]:
     return list(what) if isinstance(what, list | tuple) else [what]
 

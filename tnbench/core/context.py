@@ -1,6 +1,7 @@
 """What a model may know about the job that it runs in."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +16,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+@dataclass
+class Learned:
+    """The values of a fit's calls of `tnbench.learned`."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    restoring: bool = False
+    calls: Counter[str] = field(default_factory=Counter)
+
+
 @dataclass(frozen=True)
 class JobContext:
     seed: int = 0
@@ -26,6 +36,8 @@ class JobContext:
     """JSON values that the record keeps, such as the number of epochs trained."""
     footnotes: list[str] = field(default_factory=list)
     """What a reader of the table should know about this fit. Each becomes a footnote on the model's row."""
+    learned: Learned | None = None
+    """What `tnbench fit` will save. None where nothing is saved, as in a comparison."""
     inputs: dict[str, str] = field(default_factory=dict)
     """The local files that the job has read, with their digests. The runner keeps it."""
 

@@ -56,6 +56,9 @@ class Task(Protocol):
         random generator; and the `Outputs` of a `Fit`.
     ``adapted(model, dataset, seed)``
         For `tnbench fit`: the task to use instead, if the model has a say in the arguments.
+    ``savable(model)``
+        For `tnbench predict`, where a predictor holds only for the data that it was fitted on: a stand-in for the
+        model, which carries the fit over to newer data.
     ``digest(dataset)``
         Identifies the data, if the task reads more of it than `Dataset.digest` covers.
     ``adapts`` and ``adapted_digest(dataset)``
@@ -83,6 +86,8 @@ class Fit:
     """What its fit method returned."""
     dataset: Dataset
     seed: int
+    restored: bool = False
+    """Whether it is a saved fit that `tnbench predict` applies to newer data."""
 
 
 def has_encoder(predictor: object) -> bool:

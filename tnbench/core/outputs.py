@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ class Outputs:
     """Each makes a figure, which is written as ``NAME.png``, ``NAME.pdf`` and ``NAME.svg``."""
     notes: list[str] = field(default_factory=list)
     """What to know when reading them."""
+    predictor: Any = None
+    """What the user gets as the predictor, if not the model's own."""
 
 
 def names_of(network: Network, nodes: Ints) -> np.typing.NDArray[np.object_]:

@@ -8,6 +8,7 @@ from scipy.optimize import isotonic_regression
 from tnbench.core.arrays import Floats, Ints
 from tnbench.core.interfaces import LinkPredictor, Links
 from tnbench.core.network import Network
+from tnbench.core.saving import learned
 from tnbench.evaluation.answers import checked
 
 ORDER_SHARE = 2.0**-10
@@ -35,6 +36,7 @@ class Calibration:
             fit = isotonic_regression(np.bincount(which, labels) / counts, weights=counts)
             ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
             self.knots, self.levels = knots[ends], fit.x[ends]
+        self.knots, self.levels = learned("calibration", lambda: (self.knots, self.levels))
 
     def __call__(self, scores: Floats) -> Floats:
         from tnbench.evaluation.kernels import interpolate  # planning a run should not wait for numba

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tnbench.core.outputs import Outputs
+from tnbench.fitting.saved import Saved
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Fitted(Outputs):
-    predictor: Any
-    """What the model's fit method returned."""
+    """The `predictor` is what the model's fit method returned."""
+
+    saved: Saved | None = None
     about: dict[str, Any] = field(default_factory=dict)
     """The model, task, data and seed, as JSON values."""
 

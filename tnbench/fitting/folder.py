@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tnbench.core.errors import InputError
 from tnbench.core.text import inert
+from tnbench.fitting import saved
 from tnbench.fitting.fitted import Fitted
 from tnbench.plotting.canvas import FORMATS, as_bytes
 
@@ -64,6 +65,9 @@ def _fill(folder: Path, fitted: Fitted) -> None:
     for name, figure in fitted.figures.items():
         for suffix in FORMATS:
             (folder / f"{name}.{suffix}").write_bytes(as_bytes(figure, suffix))
+    if fitted.saved:
+        with (folder / saved.FILE).open("wb") as file:
+            fitted.saved.write(file)
     checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
     manifest = {**fitted.about, "notes": fitted.notes, "tnbench_files": checksums}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, default=str) + "\n")

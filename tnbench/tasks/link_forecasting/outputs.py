@@ -1,11 +1,13 @@
 """The likeliest links of the step after the last."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tnbench.core.arrays import Floats, Ints
+from tnbench.core.errors import InputError
 from tnbench.core.interfaces import Fit, LinkPredictor
 from tnbench.core.network import Network
 from tnbench.core.outputs import Outputs, names_of
@@ -25,7 +27,29 @@ def outputs(fit: Fit, network: Network) -> Outputs:
     table = _likeliest(fit.predictor, network, sources)
     named = table.assign(**{end: names_of(network, table[end].to_numpy()) for end in ("source", "target")})
     drawing = partial(figures.next_links, table, network)
-    return Outputs({"next-links": named}, {"next-links": drawing}, notes)
+    return Outputs({"next-links": named}, {"next-links": drawing}, notes, _SameNodes(fit.predictor, network))
+
+
+class _SameNodes:
+    """A predictor that refuses a past with other nodes: it goes by index, and would answer for the wrong ones."""
+
+    def __init__(self, predictor: Any, network: Network) -> None:
+        self._predictor, self._names = predictor, network.names
+        if hasattr(predictor, "rows"):
+            self.rows = lambda past, sources: predictor.rows(self._checked(past), sources)
+
+    def __call__(self, past: Network, pairs: Ints) -> Floats:
+        return np.asarray(self._predictor(self._checked(past), pairs))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_predictor"), name)
+
+    def _checked(self, past: Network) -> Network:
+        if past.names != self._names:
+            raise InputError(
+                "this network's nodes are not those of the fit, in their order; tnbench.predict matches nodes by name"
+            )
+        return past
 
 
 def _sources(network: Network) -> tuple[Ints, list[str]]:
