@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from tnbench import Floats, Ints
+from tnbench import Floats, Ints, jit
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(fastmath=True, inline="always")
 def _dot(whole: Floats, state: Floats, extra: Floats) -> Any:
     total, rest = np.float32(0), whole[len(state) :]
     for place in range(len(state)):
@@ -20,13 +19,13 @@ def _dot(whole: Floats, state: Floats, extra: Floats) -> Any:
     return total
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(fastmath=True, inline="always")
 def _add(total: Floats, weight: float, values: Floats) -> None:
     for place in range(len(values)):
         total[place] += weight * values[place]
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@jit(fastmath=True)
 def _forward(probes: Floats, states: Floats, places: Ints, extras: Floats, counts: Ints, kept: Floats) -> Any:
     means, weights = np.zeros_like(probes), np.zeros_like(kept)
     for node, head in np.ndindex(probes.shape[:2]):
@@ -45,7 +44,7 @@ def _forward(probes: Floats, states: Floats, places: Ints, extras: Floats, count
     return means, weights
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@jit(fastmath=True)
 def _backward(gradient: Floats, weights: Floats, inputs: Any) -> Any:
     probes, states, places, extras, counts, kept = inputs
     by_probes, by_states, size = np.zeros_like(probes), np.zeros_like(states), states.shape[1]

@@ -4,13 +4,12 @@ import itertools
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, pad, scaled_dot_product_attention
 
-from tnbench import Count, Fraction, Ints, Range, Space
+from tnbench import Count, Fraction, Ints, Range, Space, jit
 from tnbench.neural import Dropout, History, Linear, NeuralEventModel, TimeCode
 from tnbench_events.layers import FeedForward
 
@@ -41,7 +40,7 @@ class DyGFormer(NeuralEventModel):
         return Encoder(self, history.attributes.shape[1], history.edge_features)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def occurrences(sources: Ints, targets: Ints) -> Ints:
     """(2, n, k, 2 * length): how often each node of a pair's two sequences occurs in the first, and in the second.
 

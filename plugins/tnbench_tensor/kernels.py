@@ -1,12 +1,11 @@
 """The loops over cells. Each reads `Fibres`, and factors that `lanes.padded` has made."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
-import numba
 import numpy as np
 
-from tnbench import Floats, Ints
+from tnbench import Floats, Ints, jit
 from tnbench_tensor.lanes import Width, add_products, load, store, total, zeros_like
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -14,7 +13,7 @@ TILE = 128
 
 
 def compiled(function: F) -> F:
-    return cast(F, numba.njit(cache=True, error_model="numpy", fastmath={"contract", "nsz"})(function))
+    return jit(error_model="numpy", fastmath={"contract", "nsz"})(function)
 
 
 class Fibres(NamedTuple):

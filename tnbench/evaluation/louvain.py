@@ -1,11 +1,11 @@
 """The Louvain method, on one graph or on coupled slices, compiled with numba."""
 
-import numba
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
 from tnbench.core.arrays import Floats, Ints, Sparse
+from tnbench.core.compiling import jit
 
 LEAST_GAIN = 1e-5
 """A move must gain this share of the node's weight, so that rounding error moves nothing."""
@@ -54,7 +54,7 @@ def _arrays(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float64)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _move_nodes(
     graph: tuple[Ints, Ints, Floats],
     strengths: tuple[Ints, Ints, Floats],

@@ -1,15 +1,15 @@
 """From scores to ranking metrics. A tie gets its expectation over all the orders that could break it."""
 
-import numba
 import numpy as np
 from scipy.special import digamma
 
 from tnbench.core.arrays import Floats, Ints
+from tnbench.core.compiling import jit
 
 HITS = 10
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def count_above(scores: Floats, rows: Ints, own: Floats) -> Ints:
     """(queries, 2): how many scores in each query's row are above its `own`, and how many equal it."""
     counts = np.empty((len(rows), 2), np.int64)

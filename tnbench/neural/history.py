@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from tnbench.core.arrays import Floats, Ints
+from tnbench.core.compiling import jit
 from tnbench.core.events import Events
 
 _START, _SIZE, _ROOM = range(3)
@@ -23,7 +23,7 @@ class Neighbours(NamedTuple):
     real: Tensor  # (n, count): False for padding
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _append(lists: Ints, pool: Ints, used: int, ends: Ints, start: int, stop: int) -> tuple[int, int]:
     """A node's list moves to the free end of the pool when it is full. Stops early if the pool is."""
     for end in range(start, stop):
@@ -39,7 +39,7 @@ def _append(lists: Ints, pool: Ints, used: int, ends: Ints, start: int, stop: in
     return stop, used
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _latest(
     lists: Ints, pool: Ints, ends: Ints, when: Floats, nodes: Ints, times: Floats, count: int, unit: float
 ) -> tuple[Ints, Ints, Floats]:

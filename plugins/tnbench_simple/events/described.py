@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
-from tnbench import Events, Floats, Ints
+from tnbench import Events, Floats, Ints, jit
 from tnbench_simple.events.features import COLUMNS, PRIOR, Scratch, clear, describe, new_scratch, survey
 from tnbench_simple.events.pairs import Merged, Replaying, Table, merged
 from tnbench_simple.events.state import State, new_state, tell
@@ -14,7 +13,7 @@ BATCH = 2**12
 """Pairs described at once, few enough for their features to stay in the processor's cache."""
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _replay(
     table: Table,
     state: State,

@@ -2,10 +2,9 @@
 
 from typing import TypeAlias
 
-import numba
 import numpy as np
 
-from tnbench import Floats, Ints
+from tnbench import Floats, Ints, jit
 from tnbench_simple.events import state as s
 from tnbench_simple.events.pairs import NONE, OLDER, PARTNER, Table
 from tnbench_simple.events.state import State
@@ -24,13 +23,13 @@ NEVER, FLOOR = 1e7, -12.0
 """The age, in mean gaps, of what has not happened, and the least logarithm of a decayed sum."""
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(inline="always")
 def _log(value: float) -> float:
     """Within 0.06 of the logarithm, rising with it, and several times as quick."""
     return np.float32(value).view(np.int32) * np.float32(0.6931472 / 2**23) - np.float32(88.02969)  # type: ignore[return-value]
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(inline="always")
 def _age(time: float, then: float, gap: float) -> float:
     return _log(min((time - then) / gap, NEVER) + 1e-3)  # type: ignore[no-any-return]
 
@@ -40,7 +39,7 @@ def new_scratch(nodes: int) -> Scratch:
     return np.zeros((nodes, 2), np.int32), np.zeros((nodes, WALKS), np.float32), np.zeros(nodes + 1, np.int64)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _spread(
     table: Table,
     scratch: Scratch,
@@ -66,7 +65,7 @@ def _spread(
         row = links[row, OLDER]
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def survey(table: Table, state: State, scratch: Scratch, source: int, time: float) -> None:
     """Fills the scratch for one question."""
     _, links, latest, pairs = table
@@ -91,7 +90,7 @@ def survey(table: Table, state: State, scratch: Scratch, source: int, time: floa
             _spread(table, scratch, node, 2, (float(walks[node, 0]), float(walks[node, 1])), time, state.gap)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def clear(table: Table, scratch: Scratch, source: int) -> None:
     _, links, latest, _ = table
     rows, walks, reached = scratch
@@ -103,7 +102,7 @@ def clear(table: Table, scratch: Scratch, source: int) -> None:
     reached[0] = 0
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _of_pair(
     out: Floats, pair: Floats, place: float, sender: Floats, receiver: Floats, time: float, gap: float
 ) -> None:
@@ -120,7 +119,7 @@ def _of_pair(
     out[OF_PAIR + WALKS :] = pair[s.FEATURES :]
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def describe(
     table: Table,
     state: State,

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 
-from tnbench import Events, Floats, Ints
+from tnbench import Events, Floats, Ints, jit
 
 OWNER, PARTNER, NEWER, OLDER = range(4)
 """The columns of `Pairs.links`. The last two are rows of the table, or `NONE`."""
@@ -19,7 +18,7 @@ Merged: TypeAlias = tuple[Any, ...]
 NO_EVENTS = Events(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(inline="always")
 def _slot(slots: Ints, links: Ints, owner: int, partner: int) -> int:
     """Open addressing: the slot that holds the pair's row, or the free one that will."""
     mixed = (np.uint64(owner) << np.uint64(32) | np.uint64(partner)) * np.uint64(0x9E3779B97F4A7C15)
@@ -31,13 +30,13 @@ def _slot(slots: Ints, links: Ints, owner: int, partner: int) -> int:
     return slot  # type: ignore[return-value]
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _rehash(slots: Ints, links: Ints, used: int) -> None:
     for row in range(1, used):
         slots[_slot(slots, links, links[row, OWNER], links[row, PARTNER])] = row
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@jit(inline="always")
 def touch(slots: Ints, links: Ints, latest: Ints, owner: int, partner: int) -> int:
     """The pair's row, which is added if it is new, and goes to the front of its owner's list."""
     slot = _slot(slots, links, owner, partner)

@@ -4,11 +4,10 @@ A question has the true target, one random target, and a sample of the others in
 true one are likely to be. Each of these stands for as many targets as one over its chance to be drawn.
 """
 
-import numba
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Events, Floats, Ints
+from tnbench import Events, Floats, Ints, jit
 from tnbench_simple.events.described import Described
 from tnbench_simple.events.features import Scratch, clear, describe, survey
 from tnbench_simple.events.pairs import NONE, OLDER, PARTNER, Table
@@ -24,7 +23,7 @@ MOST = 64
 LOGISTIC_SHARE = 2.0
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _likely(table: Table, state: State, scratch: Scratch, source: int, chances: Floats) -> list[int]:
     """Lists the targets that could outrank the true one, some more than once, and fills in their `chances`."""
     _, links, latest, _ = table
@@ -46,7 +45,7 @@ def _likely(table: Table, state: State, scratch: Scratch, source: int, chances: 
     return listed
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _draw(
     listed: list[int], chances: Floats, true: Ints, first: int, rng: Generator, picked: Ints, weights: Floats
 ) -> int:
@@ -67,7 +66,7 @@ def _draw(
     return size
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _sample(
     table: Table,
     state: State,

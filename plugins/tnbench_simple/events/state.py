@@ -6,10 +6,9 @@ counts the strictly earlier events, so that it needs no update until its next ev
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from tnbench import Floats, Ints
+from tnbench import Floats, Ints, jit
 from tnbench_simple.events.pairs import Pairs, Table, touch
 
 SCALES = (30.0, 300.0, 3000.0, 30000.0)
@@ -46,7 +45,7 @@ def new_state(nodes: int, gap: float, features: int) -> tuple[Pairs, State]:
     return Pairs(nodes, blank), State(columns, np.array([0, 0, -np.inf]), np.zeros((TRAIL, 2), np.int64), gap)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def tell(table: Table, state: State, source: int, target: int, time: float, features: Floats) -> None:
     slots, links, latest, pairs = table
     clock, sender, receiver = state.clock, state.nodes[:, source], state.nodes[:, target]

@@ -1,9 +1,8 @@
 """What the heuristics keep of a stream. A *step* of a source is one of the distinct times at which it was active."""
 
-import numba
 import numpy as np
 
-from tnbench import Events, Floats, Ints
+from tnbench import Events, Floats, Ints, jit
 from tnbench_simple.events.pairs import NONE, OLDER, PARTNER, Merged, Pairs, Table, merged, touch
 
 TIME, STEP, RECENCY = range(3)
@@ -13,7 +12,7 @@ SENT, STEPS, RECEIVED, POPULARITY = range(4)
 UNUSED = -1
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _replay(
     table: Table,
     nodes: Floats,
@@ -60,7 +59,7 @@ def _replay(
     return of_pairs, of_targets, now
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _mark(links: Ints, row: int, rows: Ints, keep: int) -> None:
     while row != NONE:
         rows[links[row, PARTNER]], row = row * keep, links[row, OLDER]

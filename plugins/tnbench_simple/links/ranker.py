@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize
 
-from tnbench import Floats
+from tnbench import Floats, jit
+from tnbench.graphs import eigenvectors
 from tnbench_simple.links.loss import RankingLoss
 from tnbench_simple.links.trees import Boosting, Forest, boost
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _weighted(features: Floats, weights: Floats) -> Floats:
     """Not BLAS, whose rounding depends on a pair's place in the batch and would break ties by it."""
     scores = np.zeros(features.shape[1])
@@ -63,7 +63,7 @@ def _fit_linear(features: Floats, loss: RankingLoss, start: int, penalty: float)
     scaled = (features - means[:, None]) / spreads[:, None]
     # The columns are far from independent. Whitened by a guess at the curvature, the search takes few steps.
     links = loss.link_weights.sum()
-    values, axes = np.linalg.eigh((scaled @ scaled.T).astype(np.float64) * (0.3 * links / scaled.shape[1]))
+    values, axes = eigenvectors((scaled @ scaled.T).astype(np.float64) * (0.3 * links / scaled.shape[1]))
     whiten, unit = axes / np.sqrt(np.maximum(values, 0) + penalty), 1 / np.sqrt(0.1 * links)
 
     def objective(point: Floats) -> tuple[float, Floats]:

@@ -6,11 +6,10 @@ scikit-learn's boosting takes no ranking loss, and ranking against all nodes nee
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Floats, Ints
+from tnbench import Floats, Ints, jit
 
 BINS = 32
 DEEPEST = 8
@@ -30,7 +29,7 @@ class Boosting:
     """Of the columns, how many a tree may choose from."""
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@jit(fastmath=True)
 def _grow(bins: Ints, gradients: Floats, curvatures: Floats, depth: int, prior: float) -> Ints:
     """(depth, 2): for each level the row of `bins` and the bin above which an item goes right."""
     splits, leaves = np.zeros((depth, 2), np.int64), np.zeros(len(gradients), np.uint8)
@@ -60,7 +59,7 @@ def _grow(bins: Ints, gradients: Floats, curvatures: Floats, depth: int, prior: 
     return splits
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _find_leaves(features: Floats, columns: Ints, cuts: Floats, start: int, leaves: Ints) -> None:
     for item in range(len(leaves)):
         leaves[item] = 0
@@ -70,7 +69,7 @@ def _find_leaves(features: Floats, columns: Ints, cuts: Floats, start: int, leav
             leaves[item] = 2 * leaves[item] + (values[item] > cut)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _predict(features: Floats, columns: Ints, cuts: Floats, values: Floats) -> Floats:
     scores = np.zeros(features.shape[1])
     for start in range(0, len(scores), BLOCK):
