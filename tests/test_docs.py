@@ -1,5 +1,5 @@
 """The manual's commands work. An ``sh`` block is run; of a ``bash`` block, which is long or needs other
-machines, each `tnbench run` is planned. The plugin and API pages have tests of their own."""
+machines, each `tnbench run` is planned. The plugin, API and e-mail pages have tests of their own."""
 
 import re
 import runpy
@@ -32,7 +32,9 @@ def write_own_files():
     pd.DataFrame({"id": data.network.names, "team": data.labels}).to_csv("teams.csv", index=False)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "plugins.md"], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.name not in ("plugins.md", "email.md")], ids=lambda page: page.stem
+)
 def test_a_page_s_commands_run(page, cli, request):
     short = commands(page, "sh")
     long = [c for c in commands(page, "bash") if c[:2] == ["tnbench", "run"] and "--scheduler" not in c]

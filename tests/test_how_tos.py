@@ -9,6 +9,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from hatchling.builders.wheel import WheelBuilder
@@ -144,3 +146,28 @@ def test_new_plugin_refuses_a_name_that_is_taken_or_unfit_and_writes_nothing(cli
     (tmp_path / "kept").mkdir()
     cli("new-plugin", name, status=2)
     assert [path.name for path in tmp_path.rglob("*")] == ["kept"]
+
+
+def test_the_email_guide_ends_with_a_newcomer_s_planted_partner(cli):
+    rng, dates = (
+        np.random.default_rng(0),
+        pd.date_range("2024-01-01", "2024-04-28 23:00", freq="2h", tz="UTC"),
+    )
+    senders = rng.integers(30, size=len(dates))
+
+    def addresses(offsets):
+        return pd.Series([f"P{person} <p{person}@example.org>" for person in (senders + offsets) % 30])
+
+    mail = pd.DataFrame(
+        {"From": addresses(0), "To": addresses(1) + ", " + addresses(rng.integers(2, 6, len(dates)))}
+    )
+    mail["Cc"], mail["Date"] = addresses(7).where(senders < 5), dates.strftime("%a, %d %b %Y %H:%M:%S %z")
+    april = dates.month == 4
+    mail.loc[april & (senders == 3), ["From", "To", "Cc"]] = "new@example.org", "p9@example.org", None
+    mail[~april].to_csv("mail.csv", index=False)
+    mail[april].to_csv("april.csv", index=False)
+    info, run, *_ = [cli(*command) for command in commands(blocks("how-to/email.md"))]
+    assert re.search(r"^nodes +30$", info.stdout, re.MULTILINE)
+    assert "boosted-links" in run.stdout
+    links = pd.read_csv("may/next-links.csv")
+    assert links[links["source"] == "new@example.org"]["target"].iloc[0] == "p9@example.org"

@@ -49,6 +49,8 @@ from .core.parameters import Positive as Positive
 from .core.parameters import Range as Range
 from .core.parameters import Space as Space
 from .core.parameters import Whole as Whole
+from .core.saving import arrivals as arrivals
+from .core.saving import is_restoring as is_restoring
 from .core.saving import learned as learned
 from .core.scores import Design as Design
 from .core.scores import Metric as Metric

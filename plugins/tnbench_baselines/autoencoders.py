@@ -14,7 +14,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from tnbench import Count, Floats, Network, NonNegative, Positive, Space, Sparse, current_job, shared
+from tnbench import Count, Floats, Network, NonNegative, Positive, Space, Sparse, current_job, learned, shared
 from tnbench.neural import Graph, SparseMatrix, seeded
 from tnbench_baselines.common import LabelFree
 from tnbench_baselines.frozen import Frozen, State, Stepwise
@@ -132,7 +132,8 @@ class DynAERNN(_Autoencoding):
     def encoder(self, graph: Graph) -> nn.Module:
         shape = (self.hidden, self.size, self.lookback)
         model = RecurrentAutoencoder(graph.nodes, *shape).to(graph.device)
-        _load(model, shared(pretrain, graph.network, current_job().seed, shape, self.beta, self.passes))
+        settings = current_job().seed, shape, self.beta, self.passes
+        _load(model, learned("autoencoder", lambda: shared(pretrain, graph.network, *settings), graph.nodes))
         return Frozen(partial(_embed, model), self.dropout)
 
 

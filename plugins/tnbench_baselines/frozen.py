@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from torch import Tensor, nn
 
-from tnbench import Floats, current_job, digest, shared
+from tnbench import Floats, current_job, digest, is_restoring, learned, shared
 from tnbench.graphs import eigenvectors
 from tnbench.neural import Dropout, Graph
 
@@ -42,21 +42,26 @@ class Stepwise:
         self.advance, self.attributes, self.settings = advance, attributes, settings
         self.seed = current_job().seed
         self.states: dict[str, State] = {}
+        self.start: State = {}
 
     def __call__(self, graph: Graph) -> Floats:
-        state: State = {}
-        history, embeddings = "", []
+        if not self.states:
+            self.states = learned("embeddings", lambda: self._states(graph), graph.nodes)
+            if is_restoring():  # newer data that starts elsewhere goes on from where the fit ended
+                *_, self.start = self.states.values()
+        return np.stack([state["embedding"] for state in self._states(graph).values()])
+
+    def _states(self, graph: Graph) -> dict[str, State]:
+        """Each step's state, by a digest of all that went into it."""
+        state, history, states = self.start, "", {}
         for step, snapshot in enumerate(graph.network.symmetric("log1p")):
             extra = {"attributes": graph.features[step].cpu().numpy()} if self.attributes else {}
             history = digest(history, snapshot, extra)
-            if (
-                history not in self.states
-            ):  # link tasks ask about many pasts, which are prefixes of each other
+            if history not in self.states:  # the pasts of a link task are prefixes of each other
                 seed = int(np.random.default_rng([self.seed, step]).integers(2**63))
                 self.states[history] = shared(self.advance, state, snapshot, seed, **self.settings, **extra)
-            state = self.states[history]
-            embeddings.append(state["embedding"])
-        return np.stack(embeddings)
+            state = states[history] = self.states[history]
+        return states
 
 
 def aligned(embedding: Floats, before: Floats) -> Floats:

@@ -14,6 +14,7 @@ class History(Training):
 
     learning_rate: Positive = 0.02
 
+    savable: ClassVar[bool] = True
     uses_gpu: ClassVar[bool] = True
     amplifies_rounding: ClassVar[bool] = True
     loop_revision: ClassVar[int] = NeuralModel.loop_revision

@@ -18,6 +18,7 @@ from tnbench import (
     Sparse,
     Unsuitable,
     current_job,
+    learned,
     shared,
 )
 from tnbench_tensor import starts
@@ -50,6 +51,7 @@ class Factorisation(ABC):
     memory: Fraction = 0.5
     """The weight of a step's links one step away: in a step's memberships, and in forecasts."""
 
+    savable: ClassVar[bool] = True
     clustering_only: ClassVar[tuple[str, ...]] = ("weighting", "degrees", "start")
 
     @abstractmethod
@@ -151,11 +153,17 @@ class Factorisation(ABC):
     def fit_weights(self, network: Network, unknown: Ints, rng: Generator) -> FactorWeights:
         """Only the visible links are observed, so the `unknown` cells need no correction."""
         self.refuse((*self.clustering_only, "memory"), "edge-weights")
-        tensor = require_links(self.visible(network))
-        scale = self.scale_for(network, tensor.seen.values)
-        tensor = tensor.holding(scale.inward(tensor.seen.values))
-        fit = self.fit_plain(tensor, rng, scale.truncated)
-        return FactorWeights(fit.factors, scale, fit.objective, network.steps, network.directed, network.left)
+
+        def learn() -> tuple[Factors, dict[str, Any], list[float]]:
+            tensor = require_links(self.visible(network))
+            scale = self.scale_for(network, tensor.seen.values)
+            fit = self.fit_plain(tensor.holding(scale.inward(tensor.seen.values)), rng, scale.truncated)
+            return fit.factors, vars(scale), fit.objective
+
+        factors, scale, objective = learned("factors", learn, network.nodes)
+        return FactorWeights(
+            factors, Scale(**scale), objective, network.steps, network.directed, network.left
+        )
 
     def fit_plain(self, tensor: Tensor, rng: Generator, counts: bool = False) -> Fit:
         rank = self.rank or DEFAULT_RANK

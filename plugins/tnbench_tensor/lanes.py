@@ -41,15 +41,15 @@ def width_of(factor: Floats) -> Width:
     return (0,) * int(factor.shape[-1] // BLOCK)
 
 
-class Row(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
         # LLVM breaks a vector into single numbers unless its length is a power of two, so 20 is 16 + 4.
         self.sizes = [1 << bit for bit in reversed(range(count.bit_length())) if count >> bit & 1]
-        super().__init__(f"Row({dtype}, {count})")
+        super().__init__(f"VectorType({dtype}, {count})")
 
 
-def _model(manager: Any, row: Row) -> Any:
+def _model(manager: Any, row: VectorType) -> Any:
     number = manager.lookup(row.dtype).get_value_type()
     layout = ir.LiteralStructType([ir.VectorType(number, size) for size in row.sizes])
     return models.PrimitiveModel(manager, row, layout)
@@ -59,7 +59,7 @@ def _pieces(builder: Any, row: Any) -> list[Any]:
     return [builder.extract_value(row, place) for place in range(len(row.type.elements))]
 
 
-def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, row: Row) -> Iterator[Any]:
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, row: VectorType) -> Iterator[Any]:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
     start = builder.gep(data, [builder.mul(index, index.type(row.count))])
@@ -69,7 +69,7 @@ def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, row: 
 
 
 def _load(_: Any, matrix: Any, index: Any, width: Any) -> Any:
-    row = Row(matrix.dtype, BLOCK * width.count)
+    row = VectorType(matrix.dtype, BLOCK * width.count)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         addresses = _addresses(context, builder, signature, arguments, row)
@@ -170,10 +170,12 @@ def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
         return row(left, row), emit
 
     apply = intrinsic(typed)
-    overload(symbol)(lambda left, row: (lambda left, row: apply(left, row)) if isinstance(row, Row) else None)
+    overload(symbol)(
+        lambda left, row: (lambda left, row: apply(left, row)) if isinstance(row, VectorType) else None
+    )
 
 
-register_model(Row)(_model)
+register_model(VectorType)(_model)
 _define(operator.add, "fadd")
 _define(operator.mul, "fmul")
 load = intrinsic(_load)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Examples, Floats, Ints, LinkPredictor, Network, calibrated
+from tnbench import Examples, Floats, Ints, LinkPredictor, Network, calibrated, learned
 from tnbench_tensor import starts
 from tnbench_tensor.cells import Factors
 from tnbench_tensor.factorisation import Factorisation
@@ -70,5 +70,9 @@ class Forecast:
 class LinkFactorisation(Factorisation):
     def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
         self.refuse(self.clustering_only, "links")
-        fit = self.fit_plain(Tensor.of(network, network.strengths("presence"), zeros=True), rng)
-        return calibrated(Forecast(self, fit.factors, int(rng.integers(2**32))), network, examples.valid)
+
+        def learn() -> tuple[Factors, int]:
+            fit = self.fit_plain(Tensor.of(network, network.strengths("presence"), zeros=True), rng)
+            return fit.factors, int(rng.integers(2**32))
+
+        return calibrated(Forecast(self, *learned("factors", learn, network.nodes)), network, examples.valid)

@@ -44,11 +44,13 @@ class FactorWeights:
         """(steps, components): W, with the scale of U and V."""
         u, v, w = self.factors
         scaled = w * np.linalg.norm(u, axis=0) * np.linalg.norm(v, axis=0) * self.scale.unit
-        return np.broadcast_to(scaled, (self.steps, w.shape[1]))
+        return np.asarray(scaled[np.arange(self.steps).clip(max=len(w) - 1)])
 
     def __call__(self, cells: Ints) -> Floats:
         index = index_of(cells, self.left)
-        index[2] = index[2].clip(max=len(self.factors[2]) - 1)  # a static model has one step for all
+        index[2] = index[2].clip(
+            max=len(self.factors[2]) - 1
+        )  # a static model has one step, and newer data has more
         values = predicted(self.factors, index).astype(np.float64)
         if not self.directed and self.left is None:
             values = (values + predicted(self.factors, index[[1, 0, 2]])) / 2

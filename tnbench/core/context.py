@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from tnbench.core import hashing
+from tnbench.core.arrays import Ints
 from tnbench.core.cache import cached
 
 P = ParamSpec("P")
@@ -22,6 +23,8 @@ class Learned:
 
     values: dict[str, Any] = field(default_factory=dict)
     restoring: bool = False
+    arrivals: Ints | None = None
+    """When restoring: the step of each new node's first link, and 0 for the nodes of the fit."""
     calls: Counter[str] = field(default_factory=Counter)
 
 

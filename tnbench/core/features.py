@@ -15,7 +15,9 @@ WIDTH = 2 + PROJECTIONS
 HOPS = 4
 
 
-def derive(entries: Sequence[Entries], nodes: int, directed: bool, steps: Sequence[int]) -> Floats:
+def derive(
+    entries: Sequence[Entries], nodes: int, directed: bool, left: int | None, steps: Sequence[int]
+) -> Floats:
     """For each of the rising `steps`, and each node: log degree now and so far, and where short walks from it lead.
 
     The walks run on the sum of the snapshots up to that step, and their ends are projected on fixed random
@@ -26,7 +28,10 @@ def derive(entries: Sequence[Entries], nodes: int, directed: bool, steps: Sequen
         matrix = added(parts, [np.ones(len(part.rows)) for part in parts], nodes)
         return matrix + matrix.T if directed else matrix
 
-    bits = hashing.uniform("features", np.arange(nodes)[:, None], np.arange(PROJECTIONS))
+    keys = np.arange(nodes)
+    if left is not None:  # a node that joins one side must not change the other side's signs
+        keys[left:] += 2**31 - left
+    bits = hashing.uniform("features", keys[:, None], np.arange(PROJECTIONS))
     signs = np.where(bits < 0.5, np.float32(-1), np.float32(1))
     features, total, start = (
         np.zeros((len(steps), nodes, WIDTH), np.float32),

@@ -161,7 +161,7 @@ class Network:
         values = self.features_at(range(self.steps)) if self.attributes is None else self.attributes
         return np.broadcast_to(values, (self.steps, self.nodes, values.shape[-1]))
 
-    def features_at(self, steps: Sequence[int]) -> Floats:
+    def features_at(self, steps: Sequence[int] | Ints) -> Floats:
         """``features[steps]`` for rising `steps`. Attributes are derived for those steps alone."""
         if self.attributes is not None:
             return self.features[list(steps)]
@@ -169,7 +169,7 @@ class Network:
             4 * WIDTH * self.nodes * len(steps),
             f"the attributes of {self.nodes:,} nodes at {len(steps):,} steps",
         )
-        return derive(self.entries, self.nodes, self.directed, steps)
+        return derive(self.entries, self.nodes, self.directed, self.left, list(steps))
 
     def links(self) -> tuple[Ints, Floats]:
         """Every link's cell, in sorted order, and its weight. An undirected link stands once, source < target."""

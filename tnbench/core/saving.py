@@ -8,6 +8,9 @@ import copy
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+
+from tnbench.core.arrays import Ints
 from tnbench.core.context import current_job
 from tnbench.core.errors import Unsuitable
 
@@ -38,3 +41,12 @@ def is_restoring() -> bool:
     """Whether the model is being restored from a saved fit."""
     state = current_job().learned
     return state is not None and state.restoring
+
+
+def arrivals(nodes: int) -> Ints:
+    """The step at which each node came into the data. It is 0, but for a node that a restored fit never saw.
+
+    A model with weights for each step should read such a node's latest step in place of those before it came.
+    """
+    state = current_job().learned
+    return np.zeros(nodes, np.int64) if state is None or state.arrivals is None else state.arrivals

@@ -78,9 +78,15 @@ def joined(old: Dataset, new: Dataset, with_new_nodes: bool) -> Dataset:
         labels[..., places[0]] = old.labels
         labels = labels if labels.ndim == 1 else labels[np.arange(len(times)).clip(max=len(labels) - 1)]
     partial = [start + step for step in new.partial if step or not start]
-    return replace(
-        old, network=network, labels=labels, events=_events(old.events, new.events, places), partial=partial
-    )
+    events = _events(old.events, new.events, places)
+    return replace(old, network=network, labels=labels, events=events, event_steps=None, partial=partial)
+
+
+def arrivals(old: Network, whole: Network) -> Ints:
+    """The step of each new node's first link, and 0 for the nodes of the fit."""
+    cells, first, known = whole.links()[0], np.full(whole.nodes, whole.steps - 1), set(nodes_of(old))
+    np.minimum.at(first, cells[:, 1:], cells[:, :1])
+    return np.where([node in known for node in nodes_of(whole)], 0, first)
 
 
 def _moved(cells: Ints, places: Ints, steps: int) -> Ints:

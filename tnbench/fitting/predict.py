@@ -69,7 +69,7 @@ class SavedFit:
             raise InputError(f"{chosen.label} has changed since this fit was made; {REFIT}")
         for with_new_nodes in (True, False):
             whole = matching.joined(old, new.dataset, with_new_nodes)
-            state = Learned(dict(self.saved.learned), restoring=True)
+            state = Learned(dict(self.saved.learned), True, matching.arrivals(old.network, whole.network))
             try:
                 fitted = fit_or_restore(chosen, Data(new.label, whole), task, self.seed, device, state)
             except Unsuitable as reason:

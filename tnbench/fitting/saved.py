@@ -36,6 +36,7 @@ class Saved:
                 "labels": data.labels,
                 "classes": data.classes,
                 "partial": data.partial,
+                "in_seconds": data.in_seconds,
                 "notes": data.notes,
             },
             "learned": self.learned,

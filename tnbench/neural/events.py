@@ -44,6 +44,7 @@ class NeuralEventModel(Training, ABC):
     negatives: Count = 1
     """The random targets that each training event is set against."""
 
+    savable: ClassVar[bool] = True
     uses_gpu: ClassVar[bool] = True
     amplifies_rounding: ClassVar[bool] = True
     loop_revision: ClassVar[int] = LOOP_REVISION

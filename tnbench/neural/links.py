@@ -13,6 +13,7 @@ from tnbench.core.arrays import Floats, Ints
 from tnbench.core.errors import Unsuitable
 from tnbench.core.interfaces import Examples, Links
 from tnbench.core.network import Network
+from tnbench.core.saving import learned
 from tnbench.core.scores import Metric
 from tnbench.evaluation.calibration import Calibrated, Calibration
 from tnbench.evaluation.metrics import auc
@@ -146,7 +147,8 @@ class TrainedLinks(Calibrated):
             scores = scorer.batch(scorer.project(graph, steps, nodes, before), batch)
             return model.link_loss(scores) + penalty + model.extra_loss(window, asked, embeddings)
 
-        forecaster = Forecaster(scorer, recent_steps, model.batch_of(graph.nodes), int(rng.integers(2**63)))
+        seed = learned("seed", lambda: int(rng.integers(2**63)))
+        forecaster = Forecaster(scorer, recent_steps, model.batch_of(graph.nodes), seed)
         validation = Validation(forecaster, graph, valid, taken, rng)
         measure = validation.mrr if ranks else validation.auc
         self.history = train(scorer, model, batches, loss, measure, Metric("mrr" if ranks else "auc"))

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from tnbench.core.features import WIDTH
 from tnbench.core.interfaces import Examples, Labelled
 from tnbench.core.network import Network
 from tnbench.core.parameters import Count, Range, Space
@@ -36,6 +37,7 @@ class NeuralModel(Training, ABC):
 
     readout: ClassVar[Readout] = "last"
     """Which steps' embeddings the node head reads."""
+    savable: ClassVar[bool] = True
     uses_gpu: ClassVar[bool] = True
     """A run gives such models fewer workers on a GPU, since each worker takes some of its memory."""
     amplifies_rounding: ClassVar[bool] = True
@@ -45,6 +47,10 @@ class NeuralModel(Training, ABC):
         "learning_rate": Range(2e-3, 5e-2, log=True),
         "weight_decay": Range(1e-6, 1e-2, log=True),
     }
+
+    def bytes_needed(self, network: Network) -> float:
+        """At least the attributes and one layer's values with their gradients, for every node at every step read."""
+        return 4e8 + 4 * 3 * WIDTH * network.nodes * min(self.recent_steps or network.steps, network.steps)
 
     @abstractmethod
     def encoder(self, graph: Graph) -> nn.Module:

@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from tnbench.core.arrays import Floats, Ints
+from tnbench.core.errors import Unsuitable
 from tnbench.core.interfaces import Labelled
+from tnbench.core.saving import arrivals, learned
 from tnbench.neural.devices import repeatable
 from tnbench.neural.encoding import embedding_size, encode
 from tnbench.neural.graph import Graph
@@ -25,14 +27,21 @@ class NodeClassifier(nn.Module):
     def __init__(self, encoder: nn.Module, graph: Graph, classes: int, readout: Readout) -> None:
         super().__init__()
         self.encoder, self.graph = encoder.to(graph.device), graph
-        self.steps = graph.steps if readout == "concatenated" else 1
+        self.steps = learned("steps", lambda: graph.steps if readout == "concatenated" else 1)
+        if self.steps > graph.steps:
+            raise Unsuitable(f"it reads {self.steps} snapshots, and there are {graph.steps}")
+        self.arrivals = graph.tensor(arrivals(graph.nodes))
         self.head = Linear(self.steps * embedding_size(encoder, graph), classes).to(graph.device)
 
     def forward(self, nodes: Tensor) -> Tensor:
-        return self._classify(encode(self.encoder, self.graph, nodes, last=self.steps == 1).embeddings)
+        embeddings = encode(self.encoder, self.graph, nodes, last=self.steps == 1).embeddings
+        if self.steps > 1 and self.arrivals.any():
+            absent = torch.arange(self.graph.steps, device=nodes.device)[:, None] < self.arrivals[nodes]
+            embeddings = torch.where(absent[..., None], embeddings[-1], embeddings)
+        return self._classify(embeddings)
 
     def _classify(self, embeddings: Tensor) -> Tensor:
-        read = embeddings[-1] if self.steps == 1 else embeddings.transpose(0, 1).flatten(1)
+        read = embeddings[-1] if self.steps == 1 else embeddings[-self.steps :].transpose(0, 1).flatten(1)
         logits: Tensor = self.head(read)
         return logits
 

@@ -10,8 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tnbench.core.arrays import Floats
 from tnbench.core.context import current_job
+from tnbench.core.errors import Unsuitable
 from tnbench.core.parameters import Count, Fraction, NonNegative, Positive
+from tnbench.core.saving import is_restoring, learned
 from tnbench.core.scores import CAPPED, Metric
 
 LOSS = Metric("loss", better="lower", percent=False)
@@ -65,8 +68,37 @@ def train(
 ) -> Curve:
     """Trains `module` until the `metric` that `validation` measures stops improving, and returns the curve.
 
-    The module is left in evaluation mode, with the weights of its best epoch.
+    The module is left in evaluation mode, with the weights of its best epoch. Those are what a fit saves, with the
+    module's buffers.
     """
+
+    def tensors() -> dict[str, Tensor]:
+        return dict(module.named_parameters()) | dict(module.named_buffers())
+
+    def learn() -> tuple[Curve, dict[str, Floats]]:
+        curve = _train(module, settings, batches, loss, validation, metric)
+        dense = {name: value for name, value in tensors().items() if value.layout == torch.strided}
+        return curve, {name: value.numpy(force=True) for name, value in dense.items()}
+
+    if current_job().learned is None:
+        return _train(module, settings, batches, loss, validation, metric)
+    curve, weights = learned("weights", learn)
+    for name, values in weights.items() if is_restoring() else ():
+        if (tensor := tensors().get(name)) is None or tensor.shape != values.shape:
+            raise Unsuitable(f"the shape of its weights {name} depends on the nodes or the steps")
+        tensor.detach().copy_(torch.from_numpy(values))
+    module.eval()
+    return curve
+
+
+def _train(
+    module: nn.Module,
+    settings: Training,
+    batches: Batches,
+    loss: Callable[..., Tensor],
+    validation: Callable[[], float],
+    metric: Metric,
+) -> Curve:
     trainer, sign = Trainer(module, settings, batches, loss), 1 if metric.better == "higher" else -1
     patience, min_delta = (20, 0.005) if metric == LOSS else (40, 0.001)
     patience = settings.patience or patience

@@ -31,7 +31,7 @@ def _log(value: float) -> float:
 
 @jit(inline="always")
 def _age(time: float, then: float, gap: float) -> float:
-    return _log(min((time - then) / gap, NEVER) + 1e-3)  # type: ignore[no-any-return]
+    return _log(min((time - then) / gap, NEVER) + 1e-3)
 
 
 def new_scratch(nodes: int) -> Scratch:

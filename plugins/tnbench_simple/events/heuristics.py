@@ -10,7 +10,7 @@ import numpy as np
 from annotated_types import Gt, Le
 from numpy.random import Generator
 
-from tnbench import EventPredictor, Events, Floats, Ints, Range, Space, Stream
+from tnbench import EventPredictor, Events, Floats, Ints, Range, Space, Stream, learned
 from tnbench_simple.events.pairs import Replaying
 from tnbench_simple.events.tallies import POPULARITY, RECEIVED, RECENCY, STEP, TIME, Tallies
 
@@ -24,7 +24,7 @@ def _rate(decay: float) -> float:
 
 
 def _span(stream: Stream) -> float:
-    return float(np.ptp(stream.train.times)) or 1.0
+    return learned("span", lambda: float(np.ptp(stream.train.times)) or 1.0)
 
 
 class Remembered(Replaying):
@@ -123,6 +123,7 @@ class EdgeBankWindow:
     share: Annotated[float, Gt(0), Le(1)] = 0.15
     """The window's length, as a share of the training period. Under DyGLib's protocol, of the events so far."""
 
+    savable: ClassVar[bool] = True
     space: ClassVar[Space] = {"share": Range(0.001, 1.0, log=True)}
 
     def fit_events(self, stream: Stream, rng: Generator) -> EventPredictor:

@@ -24,8 +24,7 @@ from tnbench import (
 )
 from tnbench_simple.events import boosted as events
 from tnbench_simple.links.features import KATZ, PairFeatures
-from tnbench_simple.links.loss import RankingLoss
-from tnbench_simple.links.ranker import fit_ranker
+from tnbench_simple.links.ranker import BoostedRanker, fit_ranker, saved
 from tnbench_simple.links.samples import draw_sample
 from tnbench_simple.links.tables import Scorer
 from tnbench_simple.links.trees import DEEPEST, Boosting
@@ -49,6 +48,7 @@ class BoostedLinks:
     penalty: Positive = 30.0
     """How firmly the linear ranker is held to that start."""
 
+    savable: ClassVar[bool] = True
     space: ClassVar[Space] = {
         "trees": Range(20, 300, log=True),
         "depth": Range(2, 6),
@@ -62,12 +62,12 @@ class BoostedLinks:
             raise ValueError("depth and learning_rate have no effect without trees")
 
     def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
-        sample = draw_sample(network, examples, rng)
-        ranker = self._fit(*sample, rng) if sample else lambda features: features[KATZ]
+        ranker = saved(lambda: self._fit(network, examples, rng)) or (lambda features: features[KATZ])
         return calibrated(Scorer(lambda past: Ranked(PairFeatures(past), ranker)), network, examples.valid)
 
-    def _fit(self, features: Floats, loss: RankingLoss, rng: Generator) -> Ranker:
-        return fit_ranker(features, loss, KATZ, self.penalty, self._boosting(Boosting()), rng)
+    def _fit(self, network: Network, examples: Examples, rng: Generator) -> BoostedRanker | None:
+        sample = draw_sample(network, examples, rng)
+        return fit_ranker(*sample, KATZ, self.penalty, self._boosting(Boosting()), rng) if sample else None
 
     def fit_events(self, stream: Stream, rng: Generator) -> EventPredictor:
         return events.fit_boosted(stream, self.penalty, self._boosting(events.DEFAULTS), rng)

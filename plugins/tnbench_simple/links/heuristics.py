@@ -19,16 +19,19 @@ from tnbench import (
     Stream,
     calibrated,
     current_job,
+    learned,
 )
 from tnbench_simple.events import heuristics as events
-from tnbench_simple.links.tables import Product, Scorer, Stored, Table, Walked
+from tnbench_simple.links.tables import PairScores, Product, Scorer, Stored, Walked
 
 MEMORIES = (None, 1, 2, 4, 8, 16)
 
 
 class Heuristic(ABC):
+    savable: ClassVar[bool] = True
+
     @abstractmethod
-    def table(self, past: Network) -> Table: ...
+    def table(self, past: Network) -> PairScores: ...
 
     def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
         return calibrated(Scorer(self.table), network, examples.valid)
@@ -43,7 +46,7 @@ class EdgeBank(Heuristic):
 
     space: ClassVar[Space] = {"memory": MEMORIES}
 
-    def table(self, past: Network) -> Table:
+    def table(self, past: Network) -> PairScores:
         return Stored(past.summed("presence", symmetric=False, last=self.memory).sign())
 
     def fit_events(self, stream: Stream, rng: Generator) -> EventPredictor:
@@ -59,7 +62,7 @@ class Recency(Heuristic):
 
     space: ClassVar[Space] = {"decay": Range(0.1, 1.0)}
 
-    def table(self, past: Network) -> Table:
+    def table(self, past: Network) -> PairScores:
         return Stored(past.summed("presence", self.decay, symmetric=False))
 
     def fit_events(self, stream: Stream, rng: Generator) -> EventPredictor:
@@ -75,7 +78,7 @@ class Popularity(Heuristic):
 
     space: ClassVar[Space] = {"decay": Range(0.1, 1.0)}
 
-    def table(self, past: Network) -> Table:
+    def table(self, past: Network) -> PairScores:
         total = past.summed("presence", self.decay, symmetric=False)
         return Product(1 + total.sum(axis=1), 1 + total.sum(axis=0))
 
@@ -96,7 +99,7 @@ class AdamicAdar(Heuristic):
 
     space: ClassVar[Space] = {"memory": MEMORIES}
 
-    def table(self, past: Network) -> Table:
+    def table(self, past: Network) -> PairScores:
         seen = past.summed("presence", last=self.memory).sign()
         tolls = np.log(np.maximum(seen.sum(axis=1), 2))
         return Walked(seen, tolls, [0.0, 0.0, 1.0] if past.bipartite else [0.0, 1.0])
@@ -121,9 +124,9 @@ class Katz(Heuristic):
 
     def fit_links(self, network: Network, examples: Examples, rng: Generator) -> LinkPredictor:
         large = network.nodes * network.summed("presence").nnz // 2 > self.LARGE
-        hops = current_job().facts["hops"] = self.hops or (3 if large else 10)
+        hops = current_job().facts["hops"] = self.hops or learned("hops", lambda: 3 if large else 10)
         return calibrated(Scorer(replace(self, hops=hops).table), network, examples.valid)
 
-    def table(self, past: Network) -> Table:
+    def table(self, past: Network) -> PairScores:
         total = past.summed("presence", self.decay)
         return Walked(total, total.sum(axis=1), [self.beta**hop for hop in range(1, (self.hops or 10) + 1)])

@@ -1,12 +1,14 @@
 """The ranker of `boosted-links`, on snapshots and on events: a linear model, corrected by boosted trees."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize
 
-from tnbench import Floats, jit
+from tnbench import Floats, jit, learned
 from tnbench.graphs import eigenvectors
 from tnbench_simple.links.loss import RankingLoss
 from tnbench_simple.links.trees import Boosting, Forest, boost
@@ -40,6 +42,20 @@ class BoostedRanker:
         return scores + self.forest(features)
 
 
+R = TypeVar("R", bound=BoostedRanker | None)
+
+
+def saved(fit: Callable[[], R]) -> R:
+    """``fit()``, or in `tnbench predict` the ranker that it gave then."""
+
+    def learn() -> Any:
+        ranker: BoostedRanker | None = fit()
+        return ranker and astuple(ranker)
+
+    parts = learned("ranker", learn)
+    return cast(R, parts and BoostedRanker(parts[0], parts[1], Forest(*parts[2])))
+
+
 def fit_ranker(
     features: Floats,
     loss: RankingLoss,
@@ -70,7 +86,7 @@ def _fit_linear(features: Floats, loss: RankingLoss, start: int, penalty: float)
         bias, shift = unit * point[0], whiten @ point[1:]
         value, gradients, _ = loss(((prior + shift).astype(np.float32) @ scaled).astype(np.float64) + bias)
         slope = scaled @ gradients.astype(np.float32) + penalty * shift
-        return value + penalty * shift @ shift / 2, np.append(unit * gradients.sum(), slope @ whiten)
+        return float(value + penalty * shift @ shift / 2), np.append(unit * gradients.sum(), slope @ whiten)
 
     limits = {"maxiter": 40, "ftol": 1e-6}
     point = minimize(objective, np.zeros(len(means) + 1), jac=True, method="L-BFGS-B", options=limits).x

@@ -12,7 +12,7 @@ from tnbench import Floats, Ints, Network, Sparse
 ROW_SCORES = 2**19
 
 
-class Table(Protocol):
+class PairScores(Protocol):
     def pairs(self, pairs: Ints) -> Floats: ...
 
     def rows(self, sources: Ints) -> Floats: ...
@@ -21,7 +21,7 @@ class Table(Protocol):
 class Scorer:
     """Builds one table for each past, however many questions follow."""
 
-    def __init__(self, table: Callable[[Network], Table]) -> None:
+    def __init__(self, table: Callable[[Network], PairScores]) -> None:
         self.table = lru_cache(maxsize=1)(table)
 
     def __call__(self, past: Network, pairs: Ints) -> Floats:

@@ -116,8 +116,8 @@ def boost(
         chances = np.minimum(pulls * (ITEM_SHARE / pulls.mean()), 1)
         items = np.flatnonzero(rng.random(len(scores)) < chances)
         offered = rng.permutation(len(features))[: max(1, round(settings.column_share * len(features)))]
-        scaled = (values[items] / chances[items] for values in (gradients, curvatures))
-        column, cut = _grow(bins[offered].take(items, axis=1), *scaled, depth, settings.leaf_prior).T
+        slopes, bends = (values[items] / chances[items] for values in (gradients, curvatures))
+        column, cut = _grow(bins[offered].take(items, axis=1), slopes, bends, depth, settings.leaf_prior).T
         forest.columns[tree], forest.cuts[tree] = offered[column], cuts[offered[column], cut]
         _find_leaves(features, forest.columns[tree], forest.cuts[tree], 0, leaves)
         gradient, curvature = (np.bincount(leaves, values, 2**depth) for values in (gradients, curvatures))

@@ -22,6 +22,7 @@ from tnbench import (
     shared,
 )
 from tnbench.graphs import normalised, smooth_vectors, standardised, transitions, unit_rows
+from tnbench_simple.nodes.learner import affordable_steps
 from tnbench_simple.nodes.stacking import ridge_member, weigh
 from tnbench_simple.nodes.timing import Timeline
 
@@ -46,6 +47,7 @@ class Propagate:
     alpha: Fraction = 0.8
     """How much each further hop of the labels counts."""
 
+    savable: ClassVar[bool] = True
     space: ClassVar[Space] = {"decay": Range(0.1, 0.95), "hops": Range(2, 20), "alpha": Range(0.3, 0.99)}
 
     def fit_nodes(self, network: Network, train: Labelled, valid: Labelled, rng: Generator) -> NodePredictor:
@@ -102,12 +104,12 @@ def attribute_views(network: Network, decay: float) -> Iterator[Floats]:
         unit_rows(vectors[:, :count] * values[:count]).astype(np.float32) for count in (VECTORS // 4, VECTORS)
     )
     walk = transitions(links).astype(np.float32)
-    features = network.features
     if network.attributes is not None and network.attributes.ndim == 2:
-        tables = [standardised(features[0])]
+        tables = [standardised(network.attributes)]
     else:
-        features = standardised(features)
-        fading = decay ** np.arange(network.steps, dtype=np.float32)[::-1]
+        steps = affordable_steps(network)
+        features = standardised(network.features_at(steps))
+        fading = decay ** (network.steps - 1 - steps).astype(np.float32)
         tables = [np.hstack([features.mean(axis=0), np.tensordot(fading / fading.sum(), features, 1)])]
         if network.attributes is not None:  # derived ones already sum up the past
             tables.append(np.concatenate(features, axis=1))

@@ -43,7 +43,7 @@ class Timeline:
         self.lives = np.bincount(self.owners, minlength=self.nodes)
         self.before = np.arange(len(active)) - (np.cumsum(self.lives) - self.lives)[self.owners]
         self.after = self.lives[self.owners] - 1 - self.before
-        self.strengths = np.bincount(self.places, self.weights, len(active))
+        self.strengths = np.asarray(np.bincount(self.places, self.weights, len(active)), float)
 
     def _by_period(self, values: Floats) -> Floats:
         table: Floats = sparse.coo_array(

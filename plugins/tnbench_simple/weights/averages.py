@@ -1,11 +1,12 @@
 """Averages of the visible weights. A pair that has none gets the mean of all."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from tnbench import Floats, Ints, Network
+from tnbench import Floats, Ints, Network, learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Timelines:
         moments, weights = self.moments, self.weights
         start = _pairs(cells, self.nodes, self.directed) * self.steps
         first, end = np.searchsorted(moments, start), np.searchsorted(moments, start + self.steps)
-        asked = start + cells[:, 0]
+        asked = start + cells[:, 0].clip(max=self.steps - 1)
         place = np.searchsorted(moments, asked)
         before, after = (np.clip(side, first, end - 1) for side in (place - 1, place))
         share = (asked - moments[before]) / np.maximum(moments[after] - moments[before], 1)
@@ -42,12 +43,16 @@ class Constant:
 
 @dataclass(frozen=True)
 class GlobalMean:
+    savable: ClassVar[bool] = True
+
     def fit_weights(self, network: Network, unknown: Ints, rng: Generator) -> Constant:
-        return Constant(float(network.links()[1].mean()))
+        return Constant(learned("mean", lambda: float(network.links()[1].mean())))
 
 
 @dataclass(frozen=True)
 class PairMean:
+    savable: ClassVar[bool] = True
+
     def fit_weights(self, network: Network, unknown: Ints, rng: Generator) -> Timelines:
         cells, weights = network.links()
         pairs, which = np.unique(_pairs(cells, network.nodes, network.directed), return_inverse=True)
@@ -57,6 +62,8 @@ class PairMean:
 
 @dataclass(frozen=True)
 class Interpolate:
+    savable: ClassVar[bool] = True
+
     def fit_weights(self, network: Network, unknown: Ints, rng: Generator) -> Timelines:
         cells, weights = network.links()
         moments = _pairs(cells, network.nodes, network.directed) * network.steps + cells[:, 0]
@@ -65,7 +72,8 @@ class Interpolate:
 
 
 def _timelines(network: Network, moments: Ints, weights: Floats, mean: float) -> Timelines:
-    return Timelines(moments, weights, float(mean), network.nodes, network.steps, network.directed)
+    fields = moments, weights, float(mean), network.nodes, network.steps, network.directed
+    return Timelines(*learned("averages", lambda: fields, network.nodes))
 
 
 def _pairs(cells: Ints, nodes: int, directed: bool) -> Ints:

@@ -75,7 +75,7 @@ def test_nodes_without_a_past_tie_whatever_their_numbers():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_rivals_are_known_non_links_whose_weights_stand_for_all_of_them(kind, monkeypatch):
+def test_negatives_are_known_non_links_whose_weights_stand_for_all_of_them(kind, monkeypatch):
     class Ends(PairFeatures):
         def __call__(self, pairs):
             return pairs.T
@@ -85,13 +85,13 @@ def test_rivals_are_known_non_links_whose_weights_stand_for_all_of_them(kind, mo
     fold = LinkPrediction().fold(dataset, 0, 0)
     examples = Examples(fold.train, fold.valid, fold.valid.cells)
     pairs, loss = samples.draw_sample(fold.network, examples, np.random.default_rng(0))
-    links, rivals, _ = np.split(pairs.T, np.cumsum([len(loss.link_groups), len(loss.rival_groups)]))
+    links, negatives, _ = np.split(pairs.T, np.cumsum([len(loss.link_groups), len(loss.negative_groups)]))
     free = set(possible_pairs(fold.network)) - linked(fold.network, 1)
     free -= {(u, v) for _, u, v in fold.valid.cells.tolist()}
     free |= set() if fold.network.directed else {(v, u) for u, v in free}
-    assert set(map(tuple, rivals.tolist())) <= free
+    assert set(map(tuple, negatives.tolist())) <= free
     sources = set(links[:, 0])
-    assert loss.rival_weights.sum() == pytest.approx(sum(u in sources for u, _ in free), rel=0.1)
+    assert loss.negative_weights.sum() == pytest.approx(sum(u in sources for u, _ in free), rel=0.1)
 
 
 @pytest.mark.parametrize("settings", [{"trees": 0, "depth": 3}, {"depth": 9}])

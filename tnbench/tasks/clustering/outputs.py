@@ -52,7 +52,7 @@ def outputs(fit: Fit, network: Network, k: int, evidence: Evidence | None) -> Ou
         _add_history(fitted, history.paths(network, _steps(found, shares, network)), dataset)
     if evidence is not None:
         _add_choice(fitted, pd.DataFrame(dict(evidence)), k)
-    _add_trust(fitted, fit, network, k)
+    _add_trust(fitted, fit, network, min(len(names), network.nodes) if fit.restored else k)
     return fitted
 
 

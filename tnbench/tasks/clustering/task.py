@@ -77,6 +77,11 @@ class Clustering:
         fold = self.fold(dataset, 0, seed)
         return fold.network, fold.k
 
+    def savable(self, model: Clusterer) -> Clusterer:
+        from tnbench.tasks.clustering.saving import Savable
+
+        return Savable(model)
+
     def outputs(self, fit: Fit) -> "Outputs":
         from tnbench.tasks.clustering.outputs import outputs  # a comparison needs no matplotlib
 

@@ -48,6 +48,9 @@ class LinkTask:
         "(len(pairs),). tnbench.calibrated(score, network, examples.valid) makes one from scores of any scale."
     )
 
+    def digest(self, dataset: Dataset) -> str:
+        return hashing.digest(dataset, sorted(dataset.partial)) if dataset.partial else dataset.digest
+
     def arguments(self, dataset: Dataset, seed: int) -> tuple[Network, Examples]:
         """The protocol one step beyond the data: the last step validates, and then joins the past."""
         past = _covered(dataset)
@@ -77,9 +80,6 @@ class LinkForecasting(LinkTask):
         if not any(network.snapshots[step].nnz for step in steps):
             raise Unsuitable(f"its last {len(steps)} snapshots, the ones to forecast, have no links")
         return Design(len(steps), METRICS, "rolling-origin")
-
-    def digest(self, dataset: Dataset) -> str:
-        return hashing.digest(dataset, sorted(dataset.partial)) if dataset.partial else dataset.digest
 
     def fold(self, dataset: Dataset, index: int, seed: int) -> "ForecastFold":
         return ForecastFold(dataset.network.until(_test_steps(dataset)[index] + 1), seed)

@@ -36,18 +36,23 @@ class LinkPrediction(LinkTask):
         network = dataset.network
         if network.steps < 2:
             raise Unsuitable("it has one snapshot, and a step's links are scored from the steps before it")
-        links = sum(len(link_keys(network, step)) for step in range(1, network.steps))
+        links = sum(len(link_keys(network, step)) for step in _scored(dataset))
         if links < FOLDS:
             raise Unsuitable(f"it has {links} links after the first snapshot, fewer than the {FOLDS} folds")
         return Design(FOLDS, METRICS, "cross-validation", 1 / FOLDS)
 
     def fold(self, dataset: Dataset, index: int, seed: int) -> "PredictionFold":
         network = dataset.network
-        known = labelled_steps(network, range(1, network.steps), seed)
+        known = labelled_steps(network, _scored(dataset), seed)
         # From the seed alone, the gaps between the visible links would give away the held-out ones.
         salt = hashing.digest(seed, known.cells)
         test = _parts(known, ("test", salt)) == index
         return _hold_out(network, subset(known, test), (seed, index))
+
+
+def _scored(dataset: Dataset) -> list[int]:
+    """The first step has no past, and a period that the data barely covers is not scored."""
+    return [step for step in range(1, dataset.network.steps) if step not in dataset.partial]
 
 
 def _parts(known: Links, salt: object) -> Ints:
