@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, average_precision_score, roc_auc_score
 
+from tests.generated import planted
 from tests.linking import KINDS, Fixed, evaluate, linked, noise, random_links
 from tests.spying import contents
 from tnbench import Dataset, InvalidPrediction, Network, Unsuitable
@@ -110,3 +111,8 @@ def test_complete_snapshots_have_missing_scores_and_nearly_complete_ones_a_mark(
 def test_too_few_steps_or_links_are_unsuitable(densities):
     with pytest.raises(Unsuitable):
         TASK.design(random_links(densities))
+
+
+def test_a_period_that_the_data_barely_covers_is_not_scored():
+    data = Dataset(planted(nodes=40, steps=5).network, partial=[4])
+    assert set(LinkPrediction().fold(data, 0, 0).test.cells[:, 0]) == {1, 2, 3}

@@ -8,6 +8,7 @@ from tnbench.tasks.node_classification.task import NodeClassification
 from tnbench_datasets.planted import Planted
 from tnbench_simple.nodes import stacking
 from tnbench_simple.nodes.classical import LabelPropagation, Logistic
+from tnbench_simple.nodes.learner import affordable_steps
 from tnbench_simple.nodes.propagate import Propagate
 
 DATA = Planted(nodes=80, signal="both", mixing=0.6).load()
@@ -85,3 +86,9 @@ def test_logistic_is_scikit_learn_s_with_that_penalty_and_gets_no_warning_from_i
     assert Logistic(l2=100).fit_nodes(DATA.network, KNOWN, KNOWN, None)(np.arange(80)) == pytest.approx(
         expected, abs=0.01
     )
+
+
+def test_a_wide_network_s_attributes_are_derived_for_few_steps_that_end_with_the_last():
+    cells = np.column_stack([np.arange(3000) % 100, np.arange(3000), np.arange(3000) + 1])
+    assert affordable_steps(Network.from_cells(cells, nodes=20_000, steps=100)).tolist() == [32, 65, 99]
+    assert affordable_steps(Network.from_cells(cells[:300], nodes=400, steps=100)).tolist() == [*range(100)]
