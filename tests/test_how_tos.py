@@ -16,6 +16,7 @@ import yaml
 from hatchling.builders.wheel import WheelBuilder
 
 from tnbench import registry
+from tnbench.fitting.saved import Saved
 from tnbench.registry.components import choose
 from tnbench.submission import template
 
@@ -69,7 +70,7 @@ def install(tmp_path, monkeypatch):
     ("section", "file", "lines", "metric"),
     [("A heuristic", "mine.py", 10, "auc"), ("A neural model", "recurrent.py", 30, "accuracy")],
 )
-def test_a_short_model_passes_the_checks_and_beats_its_rival(
+def test_a_short_model_passes_the_checks_and_matches_its_baseline(
     cli, cli_json, files, section, file, lines, metric
 ):
     assert len(files[file].splitlines()) <= lines
@@ -89,13 +90,33 @@ def test_the_checks_run_as_the_pages_pytest_file_has_them(files):
         test(check)
 
 
-def test_a_package_adds_a_data_set_a_task_and_a_suite(cli_json, files, install, tmp_path):
+def test_the_event_models_pass_the_checks_and_run(cli, cli_json, files):
+    check, run = commands(blocks("plugins.md", "An event model"))
+    assert cli(*check).stdout.endswith(" 0 failed\n")
+    rows = [row for row in cli_json(*run, "--jobs", 1) if row["task"] == "event-forecasting"]
+    assert [row["status"] for row in rows] == ["ok", "ok"]
+
+
+def test_a_savable_model_keeps_what_it_learned(cli, files):
+    for command in commands(blocks("plugins.md", "Making a model savable")):
+        cli(*command)
+    first, later = (Saved.read(Path("first/model.npz")), pd.read_csv("later/next-links.csv"))
+    assert 0 < first.learned["decay 1"][1] < 1
+    assert later["steps_linked"].max() > 0
+
+
+def test_a_package_adds_a_data_set_a_task_a_reader_and_a_suite(cli, cli_json, files, install, tmp_path):
     install(tmp_path / "lab")
-    info, run = commands(blocks("plugins.md", "A suite"))
+    info, run, check, fit = commands(blocks("plugins.md", "A suite"))
     assert cli_json(*info)["edges"] == 100 * (1 + 2 + 3 + 4 + 5 + 6)
     rows = {(row["task"], row["dataset"]): row for row in cli_json(*run, "--jobs", 1)}
     assert [row["status"] for row in rows.values()] == ["ok"] * 3
     assert rows["next-degree", "ring"]["metrics"]["mae"]["values"] == [2, 2, 2]  # two more links a step
+    assert cli(*check).stdout.endswith(" 0 failed\n")
+    cli(*fit)
+    assert set(pd.read_csv("degrees/next-degrees.csv")["degree"]) == {12}
+    Path("chat.jsonl").write_text('{"author": "a", "mentions": ["b", "c"], "sent": 1}')
+    assert cli_json("info", "chat.jsonl")["edges"] == 2
 
 
 def test_the_api_page_runs(cli):
