@@ -50,7 +50,7 @@ class Future:
 
     def features(self, sources: Ints, targets: Ints) -> Floats:
         """(features, ...) for `sources` and `targets` that broadcast."""
-        sources, targets = np.broadcast_arrays(sources, targets)
+        sources, targets = map(np.array, np.broadcast_arrays(sources, targets))
         (rows, place), ends = np.unique(sources.ravel(), return_inverse=True), targets.ravel()
         columns = [self.later[rows][place, ends]]
         for links in (self.now, self.later):
