@@ -16,7 +16,9 @@ from tnbench.data.loading import load_data
 from tnbench.registry.components import choose
 from tnbench.runner.workers import reuse_memory
 
-SIZES = [f"planted:nodes={nodes},steps=9,groups=7,degree=5,skew=1,seed=5" for nodes in (2_000, 20_000)]
+SIZES = [
+    f"planted:nodes={nodes},steps=9,groups=7,degree=5,skew=1,seed=5,timed=true" for nodes in (2_000, 20_000)
+]
 # A fixed amount of training, since stopping early would hide how its cost grows.
 FIXED = {"epochs": 2, "passes": 2, "sweeps": 10, "walks": 1}
 
@@ -39,13 +41,17 @@ def test_a_fold(name, task):
     torch.set_num_threads(1)
     reuse_memory()  # as a worker does
 
+    scores = []
+
     def fold_of(data):
         dataset = load_data(data).dataset
-        return lambda: protocol.fold(dataset, 0, 0).evaluate(model, np.random.default_rng(0))
+        return lambda: scores.append(protocol.fold(dataset, 0, 0).evaluate(model, np.random.default_rng(0)))
 
     with threadpool_limits(1):
-        fold_of("planted")()  # imports and compiles
+        fold_of("planted:timed=true")()  # imports and compiles
         report_growth(f"{name}, {task}", *seconds(*map(fold_of, SIZES), repeats=1, warm_up=False))
+    assert scores[1].values.keys() == scores[2].values.keys()
+    assert np.isfinite([*scores[1].values.values(), *scores[2].values.values()]).all()
 
 
 def once(*words):
@@ -73,12 +79,15 @@ def test_the_commands_and_the_api_on_a_file(tmp_path, monkeypatch):
             ),
             "tnbench.fit": lambda: tnbench.fit(loaded, model, task),
         }
-        return {
+        times = {
             "tnbench info": once("info", file),
             "tnbench run": once("run", "-d", file, "-t", task, "-m", model, "--results", out / "results"),
             "tnbench fit": once("fit", "-d", file, "-m", model, "--out", out / "fit"),
             **dict(zip(api, seconds(*api.values(), repeats=1, warm_up=False), strict=True)),
         }
+        by_file, by_frame = (tnbench.leaderboard(out / name)["auc"].tolist() for name in ("results", "api"))
+        assert by_file == by_frame
+        return times
 
     tnbench.fit("planted", "edgebank", "link-prediction")  # imports
     report_all([timed(data, tmp_path / str(number)) for number, data in enumerate(SIZES)])
@@ -93,7 +102,7 @@ def test_the_commands_on_records(more, tmp_path):
         data = [f"--dataset=planted:nodes=60,seed={seed}" for seed in range(tables)]
         alphas = [f"--model=label-propagation:alpha={(n + 1) / 128}" for n in range(models)]
         run = ("run", "-t", "node-classification", *data, *alphas, *results)
-        return {
+        times = {
             f"tnbench {work}, more {more}": once(*words)
             for work, words in {
                 "run": run,
@@ -105,6 +114,8 @@ def test_the_commands_on_records(more, tmp_path):
                 "verify": ("verify", "--results", board),
             }.items()
         }
+        assert len(tnbench.leaderboard(board)) == tables * models
+        return times
 
     larger = (100, 10) if more == "tables" else (10, 100)
     report_all([timed(10, 10, tmp_path / "small"), timed(*larger, tmp_path / "large")])
@@ -113,4 +124,5 @@ def test_the_commands_on_records(more, tmp_path):
 @pytest.mark.parametrize("name", ["katz", "pptf", "trrn"])
 def test_checking_a_model(name):
     """It has no size: the networks are its own."""
+    assert call(TNBENCH, "check", name).endswith(b" 0 failed\n")
     print(f"\ntnbench check {name}: {once('check', name):.3g} s", end="")

@@ -92,3 +92,9 @@ def test_the_chance_of_sharing_a_cluster_agrees_with_a_loop_over_the_links(direc
                 weights @ (others & (ends == ends[link, side])).sum(1) / (weights @ others.sum(1))
             )
     assert chances(cells, weights, chosen, ends, directed).ravel() == pytest.approx(expected)
+
+
+def test_a_cluster_is_born_when_it_appears_and_not_when_it_later_grows_most():
+    sizes = np.array([0, 0, 14, 16, 18, 40, 40])
+    clusters = np.where(np.arange(40) < sizes[:, None], 0, -1)
+    assert [(change.step, change.change) for change in history.changes(clusters)] == [(2, "birth")]

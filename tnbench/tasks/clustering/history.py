@@ -70,9 +70,10 @@ def _changes_of(cluster: int, sizes: Ints, clusters: Ints) -> Iterator[Change]:
         grown = life.start + np.flatnonzero(sizes[life] >= max(3, sizes.max() / 2))
         if not len(grown):
             continue
-        # A change is dated to the step at which the size changes most.
-        jumps, ending = np.diff(sizes, prepend=0, append=0), grown[-1] + 1
-        first = life.start + jumps[life.start : grown[0] + 1].argmax()
+        # A change is dated to the step at which the size changes most, on its way to or from a quarter.
+        visible = life.start + np.flatnonzero(sizes[life] >= sizes.max() / 4)
+        jumps, ending = np.diff(sizes, prepend=0, append=0), visible[-1] + 1
+        first = life.start + jumps[life.start : visible[0] + 1].argmax()
         last = ending + jumps[ending : life.stop + 1].argmin()
         for step, outside, inside, names in (
             (int(first), life.start - 1, grown[0], ("birth", "split")),
