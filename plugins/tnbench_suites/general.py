@@ -53,7 +53,7 @@ STANDARD = Suite(
         Comparison(_FORECASTING, _SCHOOLS, _LINK_MODELS),
         Comparison(_FORECASTING, _LINK_SETS + _BIG_LINK_SETS + _SCHOOLS, _WITH_HISTORY),
         Comparison("edge-weights", _WEIGHTED_SETS, _WEIGHT_MODELS),
-        Comparison("clustering", _WEIGHTED_SETS, _CLUSTERERS),
+        Comparison("clustering", (*_WEIGHTED_SETS, "pubmed-core", "pubmed", "dblp10"), _CLUSTERERS),
     )
 )
 

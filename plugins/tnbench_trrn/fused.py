@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tnbench_trrn import kernels
+from tnbench_trrn import activations, kernels
 from tnbench_trrn.cell import FACTORS, Cell
 from tnbench_trrn.kernels import Values, Weights
 from tnbench_trrn.loops import TILE
 
 BLOCK = 96
 """The most nodes that go through a step together. Their values then about fill a second-level cache."""
-ROUTINGS = {"all": kernels.ALL, "learned": kernels.LEARNED, "top-half": kernels.TOP_HALF}
+ROUTINGS = {"all": activations.ALL, "learned": activations.LEARNED, "top-half": activations.TOP_HALF}
 COLUMNS = ("given_bias", "hidden_bias", "output_bias", "gain", "shift")
 
 

@@ -6,14 +6,8 @@ each step again from its state, which is quicker than reading the intermediate v
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tnbench_trrn import loops
-from tnbench_trrn.loops import ONE, TWO, ZERO, add_outer, add_product, clear, fill, kernel, loop
-
-ALL, LEARNED, TOP_HALF = range(3)
-EPSILON = np.float32(1e-5)
-"""Of torch's layer normalisation."""
+from tnbench_trrn import activations, loops
+from tnbench_trrn.loops import TWO, add_outer, add_product, clear, fill, kernel, loop
 
 
 class Weights(NamedTuple):
@@ -53,134 +47,6 @@ class Values(NamedTuple):
     gates: Any
 
 
-@loop
-def _route(logits: Any, offsets: Any, routing: int, nodes: int, routers: Any) -> None:
-    """Eq. 4-5."""
-    active, soft, width = routers[0], routers[1], len(logits)
-    for n in range(width):
-        logits[n] += offsets[n]
-        active[n] = ONE if routing == ALL or logits[n] > 0 else ZERO
-        soft[n] = loops.sigmoid(logits[n])
-    for n in range(width if routing == TOP_HALF else 0):
-        ahead, total = 0, ZERO
-        for other in range(n % nodes, width, nodes):
-            ahead += logits[other] > logits[n] or (logits[other] == logits[n] and other < n)
-            total += loops.exp(logits[other] - logits[n])
-        active[n], soft[n] = ahead < max(1, width // nodes // 2), ONE / total
-
-
-@loop
-def _route_back(routers: Any, by_active: Any, routing: int, nodes: int, by_logits: Any) -> None:
-    soft, width = routers[1], len(by_logits)
-    for n in range(width):
-        by_logits[n] = by_active[n] * soft[n] * (ONE - soft[n])
-    for n in range(width if routing == TOP_HALF else 0):
-        mean = ZERO
-        for other in range(n % nodes, width, nodes):
-            mean += soft[other] * by_active[other]
-        by_logits[n] = soft[n] * (by_active[n] - mean)
-
-
-@loop
-def _softmax(shares: Any, scratch: Any) -> None:
-    highest, total = scratch[0], scratch[1]
-    for n in range(len(total)):
-        highest[n], total[n] = shares[0, n], 0
-    for s in range(len(shares)):
-        for n in range(len(total)):
-            highest[n] = max(highest[n], shares[s, n])
-    for s in range(len(shares)):
-        for n in range(len(total)):
-            shares[s, n] = loops.exp(shares[s, n] - highest[n])
-            total[n] += shares[s, n]
-    for s in range(len(shares)):
-        for n in range(len(total)):
-            shares[s, n] /= total[n]
-
-
-@loop
-def _softmax_back(shares: Any, gradient: Any, mean: Any) -> None:
-    for n in range(len(mean)):
-        mean[n] = 0
-    for s in range(len(shares)):
-        for n in range(len(mean)):
-            mean[n] += shares[s, n] * gradient[s, n]
-    for s in range(len(shares)):
-        for n in range(len(mean)):
-            gradient[s, n] = shares[s, n] * (gradient[s, n] - mean[n])
-
-
-@loop
-def _normalise(x: Any, moments: Any) -> None:
-    mean, scale, share = moments[0], moments[1], ONE / np.float32(len(x))
-    clear(moments)
-    for i in range(len(x)):
-        for n in range(len(mean)):
-            mean[n] += share * x[i, n]
-    for i in range(len(x)):
-        for n in range(len(mean)):
-            x[i, n] -= mean[n]
-            scale[n] += share * x[i, n] * x[i, n]
-    for n in range(len(mean)):
-        scale[n] = ONE / np.sqrt(scale[n] + EPSILON)
-    for i in range(len(x)):
-        for n in range(len(mean)):
-            x[i, n] *= scale[n]
-
-
-@loop
-def _normalise_back(normal: Any, scale: Any, gradient: Any, moments: Any) -> None:
-    mean, slope, share = moments[0], moments[1], ONE / np.float32(len(normal))
-    clear(moments)
-    for i in range(len(normal)):
-        for n in range(len(mean)):
-            mean[n] += share * gradient[i, n]
-            slope[n] += share * gradient[i, n] * normal[i, n]
-    for i in range(len(normal)):
-        for n in range(len(mean)):
-            gradient[i, n] = scale[n] * (gradient[i, n] - mean[n] - slope[n] * normal[i, n])
-
-
-@loop
-def _gate(gates: Any, normal: Any, gain: Any, shift: Any, memories: Any, after: Any) -> None:
-    """Eq. 12-14. `after` gets the new memories and the outputs."""
-    rows, width = memories.shape
-    for i in range(len(gates)):
-        for n in range(width):
-            gates[i, n] = loops.sigmoid(gates[i, n])
-    for i in range(rows):
-        a, b = gain[i, 0], shift[i, 0]
-        for n in range(width):
-            memory = gates[i, n] * memories[i, n] + gates[rows + i, n] * (a * normal[i, n] + b)
-            after[0, i, n] = memory
-            after[1, i, n] = gates[2 * rows + i, n] * (TWO * loops.sigmoid(TWO * memory) - ONE)  # tanh
-
-
-@loop
-def _gate_back(
-    w: Weights, v: Values, memories: Any, after: Any, by_state: Any, dw: Weights, dv: Values
-) -> None:
-    """From the gradient of the state `after`, to those of the gates' inputs, the candidate and the old memories."""
-    (rows, width), gates, normal, by_gates, by_normal = memories.shape, v.gates, v.normal, dv.gates, dv.normal
-    for i in range(rows):
-        a, b, by_gain, by_shift = w.gain[i, 0], w.shift[i, 0], ZERO, ZERO
-        for n in range(width):
-            emit, tanh = gates[2 * rows + i, n], TWO * loops.sigmoid(TWO * after[0, i, n]) - ONE
-            by_gates[2 * rows + i, n] = by_state[1, i, n] * tanh * emit * (ONE - emit)
-            by_state[0, i, n] += by_state[1, i, n] * emit * (ONE - tanh * tanh)
-        for n in range(width):
-            forget, admit, by_memory = gates[i, n], gates[rows + i, n], by_state[0, i, n]
-            by_gates[i, n] = by_memory * memories[i, n] * forget * (ONE - forget)
-            by_gates[rows + i, n] = by_memory * (a * normal[i, n] + b) * admit * (ONE - admit)
-        for n in range(width):
-            by_candidate = by_state[0, i, n] * gates[rows + i, n]
-            by_gain, by_shift = by_gain + by_candidate * normal[i, n], by_shift + by_candidate
-            by_normal[i, n] = a * by_candidate
-            by_state[0, i, n] *= gates[i, n]
-        dw.gain[i, 0] += by_gain
-        dw.shift[i, 0] += by_shift
-
-
 @kernel
 def step(
     weights: Any, factors: Any, offsets: Any, before: Any, routing: int, size: int, values: Any, after: Any
@@ -195,13 +61,13 @@ def step(
     fill(v.given, w.given_bias)
     add_product(w.given, factors, v.given)
 
-    if routing != ALL:  # Eq. 2
+    if routing != activations.ALL:  # Eq. 2
         loops.repeat(v.given[3 * rows :], 0, nodes, v.policy)
         add_product(w.policy, memories, v.policy)
         loops.relu(v.policy)
         clear(v.logits)
         add_product(w.logit, v.policy, v.logits)
-    _route(v.logits[0], offsets, routing, nodes, v.routers)
+    activations.route(v.logits[0], offsets, routing, nodes, v.routers)
 
     for s in range(slots - 2):  # Eq. 6-9
         loops.repeat(memories, s * nodes, nodes, v.slots[s])
@@ -215,7 +81,7 @@ def step(
         clear(shares)
         for s in range(slots):
             loops.add_dots(v.queries[part], v.slots[s], shares[s])
-        _softmax(shares, v.moments)
+        activations.softmax(shares, v.moments)
         for s in range(slots):
             loops.add_scaled(shares[s], v.slots[s], v.attended[part])
     clear(v.read)
@@ -231,11 +97,11 @@ def step(
     loops.relu(v.hidden)
     fill(v.normal, w.output_bias)
     add_product(w.output, v.hidden, v.normal)
-    _normalise(v.normal[:size], v.moments)
+    activations.normalise(v.normal[:size], v.moments)
 
     loops.repeat(v.given, 0, nodes, v.gates)
     add_product(w.gates, outputs, v.gates)
-    _gate(v.gates, v.normal, w.gain, w.shift, memories, after)
+    activations.gate(v.gates, v.normal, w.gain, w.shift, memories, after)
 
 
 @loop
@@ -265,13 +131,13 @@ def step_back(
     by_state, by_routers, by_factors = gradients
     memories, outputs, by_memories, nodes = states[0, 0], states[0, 1], by_state[0], factors.shape[1]
     (rows, width), slots = memories.shape, len(v.slots)
-    _gate_back(w, v, memories, states[1], by_state, dw, dv)
+    activations.gate_back(w, v, memories, states[1], by_state, dw, dv)
     clear(by_state[1])
     _layer_back(w.gates, outputs, dv.gates, by_state[1], dw.gates)
     clear(dv.given)
     loops.add_repeats(dv.gates, 0, nodes, dv.given)
 
-    _normalise_back(v.normal[:size], v.moments[1], dv.normal[:size], dv.moments)
+    activations.normalise_back(v.normal[:size], v.moments[1], dv.normal[:size], dv.moments)
     loops.add_sums(dv.normal, dw.output_bias)
     clear(dv.hidden)
     _layer_back(w.output, v.hidden, dv.normal, dv.hidden, dw.output)
@@ -296,7 +162,7 @@ def step_back(
         clear(by_shares)
         for s in range(slots):
             loops.add_dots(dv.attended[part], v.slots[s], by_shares[s])
-        _softmax_back(shares, by_shares, dv.moments[0])
+        activations.softmax_back(shares, by_shares, dv.moments[0])
         for s in range(slots):
             loops.add_scaled(by_shares[s], v.slots[s], dv.queries[part])
             loops.add_scaled(by_shares[s], v.queries[part], dv.slots[s])
@@ -307,8 +173,8 @@ def step_back(
     for s in range(2):
         loops.add_repeats(dv.slots[slots - 2 + s], 0, nodes, by_factors[s * rows :])
 
-    if routing != ALL:
-        _route_back(v.routers, by_routers, routing, nodes, dv.logits[0])
+    if routing != activations.ALL:
+        activations.route_back(v.routers, by_routers, routing, nodes, dv.logits[0])
         clear(dv.policy)
         _layer_back(w.logit, v.policy, dv.logits, dv.policy, dw.logit)
         loops.mask(v.policy, dv.policy)

@@ -23,7 +23,7 @@ kernel = jit(no_cfunc_wrapper=True, **_FLAGS)
 
 
 def loop(function: F) -> F:
-    """A function that only kernels call. numba's cache does not see an edit here until `kernels` changes too."""
+    """A function that only kernels call. numba's cache does not see an edit to one until `kernels` changes too."""
     return cast(F, numba.njit(function, no_cfunc_wrapper=True, no_cpython_wrapper=True, **_FLAGS))
 
 
