@@ -96,8 +96,8 @@ def test_two_versions_of_a_model_are_told_apart():
 
 
 def test_two_spellings_of_one_model_are_both_shown_and_tested_once():
-    group, rival = records("a", around(0.9)), records("b", around(0.8, 1))
-    [table], [plain] = (tables_of(rows(group, extra, rival)) for extra in (renamed(group, model="a:x=1"), []))
+    group, other = records("a", around(0.9)), records("b", around(0.8, 1))
+    [table], [plain] = (tables_of(rows(group, extra, other)) for extra in (renamed(group, model="a:x=1"), []))
     assert [(row.names.model, table.rank(row)) for row in table.lines] == [("a", 1), ("a:x=1", 1), ("b", 2)]
     assert table.p_against_best(table.rows[-1]) == plain.p_against_best(plain.rows[-1])
 

@@ -90,7 +90,7 @@ def test_features_follow_their_definitions(monkeypatch):
 def test_the_sampled_targets_stand_for_all_the_others():
     events = noise(3000, 400, 10**6).events
     loss = samples.draw_sample(Described(400, 1.0, 0), events, 0, np.random.default_rng(0))[1]
-    assert loss.rival_weights.sum() / len(loss.link_groups) == pytest.approx(399, rel=0.02)
+    assert loss.negative_weights.sum() / len(loss.link_groups) == pytest.approx(399, rel=0.02)
 
 
 def test_boosted_links_learns_replies_which_recency_cannot():
