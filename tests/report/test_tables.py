@@ -9,6 +9,7 @@ from tnbench import registry
 from tnbench.core.scores import Design
 from tnbench.core.specs import LOOP_REVISION
 from tnbench.report.grouping import tables_of
+from tnbench.report.overview import by_task
 from tnbench.report.rows import Row
 from tnbench.store.records import CONTROL
 
@@ -235,3 +236,14 @@ def test_every_trained_model_has_the_one_loop_revision_that_tables_know():
     models = [spec.resolve() for spec in registry.specs("models")]
     trained = [model for model in models if hasattr(model, "loop_revision")]
     assert {(model.loop_revision, model.amplifies_rounding) for model in trained} == {(LOOP_REVISION, True)}
+
+
+def test_the_overview_opens_with_the_default_protocol_though_a_variant_has_more_rows():
+    variant = {"name": "task", "parameters": {"x": 1}, "revision": 1}
+    varied = [
+        replace(record, identity=replace(record.identity, task=variant))
+        for model in "abc"
+        for record in records(model, around(0.9), task="task:x=1")
+    ]
+    [task] = by_task(tables_of(rows(varied, records("a", around(0.5)))))
+    assert [family.title for family in task.families] == ["task", "task:x=1"]

@@ -16,9 +16,10 @@ class TaskResults:
 
     @cached_property
     def families(self) -> list[Family]:
-        """Current before older, untuned before tuned, and then the one with the most rows first."""
+        """Current before older, untuned before tuned, the default protocol before its variants, and then by size."""
         return sorted(
-            families_of(self.tables), key=lambda f: (_kind(f), -sum(len(t.lines) for t in f.tables))
+            families_of(self.tables),
+            key=lambda f: (_kind(f), f.tables[0].task != self.name, -sum(len(t.lines) for t in f.tables)),
         )
 
     @property
