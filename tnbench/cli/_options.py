@@ -31,6 +31,9 @@ listing_format = click.option(
     show_default=True,
     help="How to print the answer.",
 )
+data_format = click.option(
+    "--format", "output_format", type=click.Choice(["csv", "json"]), help="How to print them.  [default: csv]"
+)
 results = click.option(
     "--results",
     type=click.Path(file_okay=False, path_type=Path),

@@ -13,9 +13,7 @@ FIGURES = (".png", ".pdf", ".svg")
 @_options.task_filter
 @_options.dataset_filter
 @_options.model_filter
-@click.option(
-    "--format", "output_format", type=click.Choice(["csv", "json"]), help="How to print them.  [default: csv]"
-)
+@_options.data_format
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),

@@ -11,9 +11,7 @@ from tnbench.core.errors import InputError
 @click.option("-d", "--dataset", required=True, metavar="DATASET", help="The row's data set.")
 @click.option("-m", "--model", required=True, metavar="MODEL", help="The row's model.")
 @_options.several_results
-@click.option(
-    "--format", "output_format", type=click.Choice(["csv", "json"]), help="How to print them.  [default: csv]"
-)
+@_options.data_format
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),

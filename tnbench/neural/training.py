@@ -71,24 +71,34 @@ def train(
     The module is left in evaluation mode, with the weights of its best epoch. Those are what a fit saves, with the
     module's buffers.
     """
-
-    def tensors() -> dict[str, Tensor]:
-        return dict(module.named_parameters()) | dict(module.named_buffers())
-
-    def learn() -> tuple[Curve, dict[str, Floats]]:
-        curve = _train(module, settings, batches, loss, validation, metric)
-        dense = {name: value for name, value in tensors().items() if value.layout == torch.strided}
-        return curve, {name: value.numpy(force=True) for name, value in dense.items()}
-
     if current_job().learned is None:
         return _train(module, settings, batches, loss, validation, metric)
-    curve, weights = learned("weights", learn)
-    for name, values in weights.items() if is_restoring() else ():
-        if (tensor := tensors().get(name)) is None or tensor.shape != values.shape:
-            raise Unsuitable(f"the shape of its weights {name} depends on the nodes or the steps")
-        tensor.detach().copy_(torch.from_numpy(values))
-    module.eval()
+    curve, weights = learned(
+        "weights", lambda: (_train(module, settings, batches, loss, validation, metric), _weights(module))
+    )
+    if is_restoring():
+        _restore(module, weights)
     return curve
+
+
+def _tensors(module: nn.Module) -> dict[str, Tensor]:
+    return dict(module.named_parameters()) | dict(module.named_buffers())
+
+
+def _weights(module: nn.Module) -> dict[str, Floats]:
+    return {
+        name: value.numpy(force=True)
+        for name, value in _tensors(module).items()
+        if value.layout == torch.strided
+    }
+
+
+def _restore(module: nn.Module, weights: dict[str, Floats]) -> None:
+    tensors = _tensors(module.eval())
+    for name, values in weights.items():
+        if name not in tensors or tensors[name].shape != values.shape:
+            raise Unsuitable(f"the shape of its weights {name} depends on the nodes or the steps")
+        tensors[name].detach().copy_(torch.from_numpy(values))
 
 
 def _train(
