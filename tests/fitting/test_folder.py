@@ -87,6 +87,8 @@ def test_a_model_that_fails_gets_its_line_status_1_and_no_folder(cli):
     assert not Path("out").exists()
 
 
-def test_a_folder_that_cannot_exist_is_refused(cli):
+def test_a_folder_that_cannot_exist_is_refused_before_the_data_is_read(cli):
     Path("file").touch()
-    assert "cannot write" in cli("fit", "-m", "louvain", "-d", "toy", "--out", "file/out", status=2).stderr
+    assert (
+        "cannot write" in cli("fit", "-m", "louvain", "-d", "gone.csv", "--out", "file/out", status=2).stderr
+    )

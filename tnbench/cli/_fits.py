@@ -13,16 +13,27 @@ from tnbench.core.errors import InputError
 if TYPE_CHECKING:
     from tnbench.fitting.fitted import Fitted
 
+
+def _usable(_context: click.Context, _option: click.Parameter, folder: Path) -> Path:
+    """A folder that cannot be used is refused before any reading or training."""
+    from tnbench.fitting.folder import earlier_files
+
+    earlier_files(folder)
+    return folder
+
+
 out = click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_usable,
+    help="The folder to write to.",
 )
 
 
 def write(make: Callable[[], "Fitted"], model: str, folder: Path) -> None:
-    from tnbench.fitting.folder import earlier_files
     from tnbench.registry.libraries import own_place
 
-    earlier_files(folder)  # a folder that cannot be used is refused before the training
     try:
         with redirect_stdout(sys.stderr):
             fitted = make()
