@@ -6,17 +6,19 @@ import numpy as np
 from scipy import sparse
 
 from tnbench.core import hashing
-from tnbench.core.arrays import Floats, Sparse
+from tnbench.core.arrays import Floats, Ints, Sparse
 from tnbench.core.matrices import inverse_degrees, transitions, unit_rows
 
 __all__ = [
     "decayed_sum",
     "eigenvectors",
+    "indicator",
     "inverse_degrees",
     "leading_vectors",
     "normalised",
     "singular_vectors",
     "smooth_vectors",
+    "stacked_links",
     "standardised",
     "transitions",
     "unit_rows",
@@ -31,6 +33,20 @@ def decayed_sum(snapshots: Sequence[Sparse], decay: float = 1.0) -> Sparse:
     total = sparse.csr_array((weights, tuple(ends)), shape=snapshots[0].shape)
     total.eliminate_zeros()
     return total
+
+
+def indicator(clusters: Ints, count: int | None = None) -> Sparse:
+    """(nodes, clusters), with a 1 at each node's cluster."""
+    nodes = len(clusters)
+    shape = nodes, count or clusters.max(initial=-1) + 1
+    return sparse.csr_array((np.ones(nodes), clusters, np.arange(nodes + 1)), shape)
+
+
+def stacked_links(snapshots: Sequence[Sparse]) -> tuple[Ints, Floats]:
+    """Each stored entry's step, row and column, (n, 3), and its weight."""
+    parts = [snapshot.tocoo() for snapshot in snapshots]
+    cells = np.hstack([[np.full(part.nnz, step), *part.coords] for step, part in enumerate(parts)]).T
+    return cells, np.concatenate([part.data for part in parts])
 
 
 def normalised(matrix: Sparse) -> Sparse:

@@ -6,18 +6,12 @@ from scipy import sparse
 
 from tnbench.core.arrays import Floats, Ints, Sparse
 from tnbench.core.compiling import jit
+from tnbench.graphs import indicator
 
 LEAST_GAIN = 1e-5
 """A move must gain this share of the node's weight, so that rounding error moves nothing."""
 SETTLED = 1e-3
 """A level ends with a pass that moves at most this share of its nodes."""
-
-
-def indicator(clusters: Ints, count: int | None = None) -> Sparse:
-    """(nodes, clusters), with a 1 at each node's cluster."""
-    nodes = len(clusters)
-    shape = nodes, count or clusters.max(initial=-1) + 1
-    return sparse.csr_array((np.ones(nodes), clusters, np.arange(nodes + 1)), shape)
 
 
 def louvain(

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import linalg, sparse
 
 from tnbench.core.arrays import Floats, Ints, Sparse
-from tnbench.graphs import leading_vectors, normalised
+from tnbench.graphs import indicator, leading_vectors, normalised
 
 Assignment = Literal["kmeans", "discretize", "cluster_qr"]
 TOLERANCE, BUDGET = 1e-3, 1e9
@@ -73,7 +73,7 @@ def _discretize(points: Floats, rng: Generator) -> Ints:
         before, clusters = clusters, (points @ rotation).argmax(axis=1)
         if np.array_equal(before, clusters):
             break
-        sums = sparse.csr_array((np.ones(nodes), clusters, np.arange(nodes + 1)), (nodes, k)).T @ points
+        sums = indicator(clusters, k).T @ points
         # An empty cluster would leave its axis undetermined, so the last rotation has a small say.
         rotation = linalg.polar(sums.T + 1e-3 * rotation)[0]
     return clusters

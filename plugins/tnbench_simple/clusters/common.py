@@ -7,6 +7,7 @@ from scipy import sparse
 
 from tnbench import Floats, Ints, Memberships, Network, Sparse
 from tnbench.evaluation.trajectories import Trajectories, appearances
+from tnbench.graphs import stacked_links
 
 Weighting = Literal["raw", "log1p", "presence"]
 WEIGHTINGS = ("raw", "log1p", "presence")
@@ -22,10 +23,8 @@ def linked_graph(network: Network, weighting: Weighting) -> tuple[Ints, Sparse]:
 
 def sliced_graph(network: Network, weighting: Weighting) -> tuple[Ints, Ints, Sparse]:
     """The snapshots as one symmetric graph on the nodes' `appearances`, with the node and the step of each."""
-    parts = [snapshot.tocoo() for snapshot in network.symmetric(weighting)]
-    cells = np.hstack([[np.full(part.nnz, step), *part.coords] for step, part in enumerate(parts)]).T
+    cells, weights = stacked_links(network.symmetric(weighting))
     nodes, steps, ends = appearances(cells, network.steps)
-    weights = np.concatenate([part.data for part in parts])
     return nodes, steps, sparse.csr_array((weights, tuple(ends.T)), (len(nodes), len(nodes)))
 
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from scipy import sparse
 
 from tnbench import Count, Fraction, Ints, Memberships, Network, Positive, Range, Space, Sparse
-from tnbench.evaluation.louvain import indicator, louvain
+from tnbench.evaluation.louvain import louvain
+from tnbench.graphs import indicator
 from tnbench_simple.clusters.common import changing, sliced_graph
 from tnbench_simple.clusters.louvain import Louvain
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tnbench import Floats, Ints, Network, Sparse, digest
+from tnbench.graphs import stacked_links
 
 
 def pairs_of(ends: Ints) -> tuple[Ints, Ints]:
@@ -36,9 +37,8 @@ class Links:
 
     @classmethod
     def of(cls, network: Network, snapshots: Sequence[Sparse]) -> Self:
-        parts = [snapshot.tocoo() if network.directed else sparse.triu(snapshot) for snapshot in snapshots]
-        cells = np.hstack([[np.full(part.nnz, step), *part.coords] for step, part in enumerate(parts)]).T
-        weights = np.concatenate([part.data for part in parts])
+        parts = [snapshot if network.directed else sparse.triu(snapshot) for snapshot in snapshots]
+        cells, weights = stacked_links(parts)
         return cls(cells, weights, network.nodes, len(parts), network.directed or network.bipartite)
 
     @property

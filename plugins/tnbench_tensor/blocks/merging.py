@@ -6,8 +6,8 @@ from scipy.special import xlogy
 
 from tnbench import Floats, Ints, Sparse
 from tnbench.evaluation import spectral
-from tnbench.evaluation.louvain import indicator
 from tnbench.evaluation.modularity import modularity
+from tnbench.graphs import indicator
 from tnbench_tensor.blocks.links import pairs_of, symmetric
 from tnbench_tensor.blocks.rates import Rates, table
 from tnbench_tensor.blocks.sampler import Sampler
