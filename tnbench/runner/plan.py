@@ -13,6 +13,7 @@ from tnbench.core.scores import Design
 from tnbench.core.specs import Reported, Suite
 from tnbench.data.loading import Data, load_data, named
 from tnbench.registry.components import Component, choose, does, space_of
+from tnbench.runner.suites import selected
 from tnbench.store.records import ADAPTER, Identity, Names, Record
 
 DEFAULT_SUITE = "quick"
@@ -177,28 +178,21 @@ def _comparisons(
             defaults = [m.name for m in registry.specs("models") if m.is_default(task.spec.name)]
             wanted.append((task, request.datasets, defaults))
     else:
-        for comparison in suite.comparisons:
-            own = chosen("tasks", comparison.task)
-            for task in [task for task in tasks if task.spec.name == own.spec.name] if tasks else [own]:
-                wanted.append((task, request.datasets or comparison.datasets, comparison.models))
-    used: set[Component] = set()
+        for task, comparison in selected(suite, tasks):
+            wanted.append((task, request.datasets or comparison.datasets, comparison.models))
+    used: set[Component | str] = set()
     for task, datasets, usual in wanted:
         asked = models or [chosen("models", name) for name in usual]
         able = [model for model in asked if does(model, task, adapted=bool(tasks or suite))]
         if able:
-            used.update([task, *able])
+            used.update([task.spec.name, *able])
             controls = {m.name for m in registry.specs("models") if m.control and task.spec.name in m.tasks}
             controls -= {model.spec.name for model in able}
             yield task, datasets, able + [chosen("models", name) for name in sorted(controls)]
-    for task in tasks:
-        if all(task is not other for other, _, _ in wanted):
-            raise InputError(
-                f"the suite has no {task.spec.name}; name a data set with -d and leave out --suite"
-            )
     for model in models:
         if model not in used:
             needs = dict.fromkeys(f"{task.instance.method} for {task.spec.name}" for task, _, _ in wanted)
             raise InputError(f"{model.label} does none of the tasks; it would need {' or '.join(needs)}")
     for task in tasks:
-        if task not in used:
+        if task.spec.name not in used:
             raise InputError(f"none of the models does {task.label}; see `tnbench list models`")
