@@ -154,3 +154,14 @@ def test_a_notebooks_assignments_to_a_local_module_reach_the_folds(tmp_path):
     done = subprocess.run([sys.executable, "-c", NOTEBOOK], cwd=tmp_path, capture_output=True, text=True)
     found = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("[")]
     assert found == [[total] * 3 for total in (1, 50, 350, 4350, 4001)], done.stderr
+
+
+def test_a_package_may_be_installed_during_a_run(cli_json):
+    for number in range(300):
+        folder = Path(f"site-packages/package{number}-1.dist-info")
+        folder.mkdir(parents=True)
+        (folder / "METADATA").write_text(f"Name: package{number}\nVersion: 1\n")
+    Path("site-packages/table.txt").write_text("800")
+    body = "tempfile.mkdtemp(dir='site-packages'); return int(open('site-packages/table.txt').read())"
+    write(Path("mine.py"), MODEL.format(imports="import tempfile", body=body))
+    assert error_of(cli_json(*RUN, "-m", "mine.py:Mine")) == pytest.approx(800, abs=5)

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -25,6 +26,8 @@ ASSIGNED, MISSING = "+", ""
 _READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"}
 _CREATES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 _SYSTEM = ("/dev", "/proc", "/sys")
+_OWN_READ = ContextVar("own_read", default=False)
+"""Set while this thread looks into a file that was opened. That opens others, such as every package's metadata."""
 
 
 def content_of(path: Path) -> str:
@@ -100,6 +103,8 @@ class Observer:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _READS or not isinstance(spelt := arguments[0], str | bytes | os.PathLike):
             return
+        if _OWN_READ.get():
+            return
         if event == "open" and arguments[2] & _CREATES:  # a model's own log or cache is no input
             self._forget(Path(os.path.normpath(Path(os.fsdecode(spelt)).absolute())))
         elif (
@@ -107,8 +112,12 @@ class Observer:
             .f_globals.get("__name__", "")
             .startswith(("importlib", "_frozen", "zipimport"))
         ):
-            with suppress(OSError, ValueError):  # a name that is no path
-                self.read(os.fsdecode(spelt))
+            _OWN_READ.set(True)
+            try:
+                with suppress(OSError, ValueError):  # a name that is no path
+                    self.read(os.fsdecode(spelt))
+            finally:
+                _OWN_READ.set(False)
 
     def _forget(self, path: Path) -> None:
         for name in self.seen.get(path, ()):
