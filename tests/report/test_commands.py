@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,28 @@ def test_display_names_are_shown_and_selected_by_and_join_no_key(paper, cli, cli
     assert "0 folds to fit" in again.stderr
     assert names(json.loads(again.stdout)) == [("mail.csv", "Bank (all=1)")]
     assert names(cli_json("leaderboard", "-m", "Bank (all=1)", "-d", "X=Mail")) == [("X", "Bank (all=1)")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ("m:rate=0.5", ["m"]),
+        ("m:rate=0.10", ["m:rate=.1,on=true"]),
+        ("m:on=True,rate=1e-1", ["m:rate=.1,on=true"]),
+        ("m:cap=none,kind=dot", ["m", "m:rate=.1,on=true"]),
+        ("m:kind=Dot", None),
+        ("m:size=1", None),
+        ("other:rate=0.5", None),
+    ],
+)
+def test_filters_match_parameters_by_value(cli, cli_json, asked, expected):
+    defaults = {"rate": 0.5, "on": False, "cap": None, "kind": "dot"}
+    changed = records("m:rate=.1,on=true", around(0.6), parameters=defaults | {"rate": 0.1, "on": True})
+    store(Path("results"), records("m", around(0.7), parameters=defaults), changed)
+    if expected:
+        assert [row["model"] for row in cli_json("leaderboard", "-m", asked)] == expected
+    else:
+        assert "no row has the model" in cli("leaderboard", "-m", asked, status=2).stderr
 
 
 def test_a_new_model_joins_stored_rows_that_are_not_fitted_again(paper, cli, cli_json):

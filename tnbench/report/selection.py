@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tnbench.core import parameters
 from tnbench.core.errors import InputError
 from tnbench.core.text import display_name
 from tnbench.report import revisions
@@ -78,6 +80,7 @@ def matching(rows: Sequence[Row], part: str, text: str, variants: bool = True) -
     for name, what in [(None, text), *[display_name(text)] * (part != "task")]:
         exact = [row for row in rows if what in _names(row, part)]
         loose = [row for row in rows if what in [*_names(row, part), *_short_names(row, part)]]
+        loose = loose or [row for row in rows if _has_values(row, part, what)]
         if found := loose if (variants and not name) or not exact else exact:
             return {row: replace(row, display={**row.display, part: name}) if name else row for row in found}
     known = ", ".join(dict.fromkeys(getattr(row.shown, part) for row in rows))
@@ -91,6 +94,25 @@ def _names(row: Row, part: str) -> list[str]:
 def _short_names(row: Row, part: str) -> list[str]:
     typed: str = getattr(row.names, part)
     return [typed.partition(":")[0], *[row.identity.model["name"]] * (part == "model")]
+
+
+def _has_values(row: Row, part: str, text: str) -> bool:
+    """Whether `text` names the row's task or model with parameters that it has, be they typed or defaults."""
+    if part == "dataset" or "=" not in text.partition(":")[2]:
+        return False
+    name, settings = parameters.split(text)
+    values = getattr(row.identity, part)["parameters"]
+    return name in _short_names(row, part) and all(
+        key in values and _spells(typed, values[key]) for key, typed in settings.items()
+    )
+
+
+def _spells(text: str, value: object) -> bool:
+    if isinstance(value, str):
+        return text == value
+    with suppress(ValueError):
+        return float(text) == value
+    return text.lower() == str(value).lower()
 
 
 def one_model(rows: Sequence[Row], text: str) -> list[Row]:
