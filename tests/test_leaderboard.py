@@ -1,12 +1,11 @@
-"""The suite `standard`, and the records that ship with tnbench."""
+"""The leaderboard's suites, and the records that ship with tnbench."""
 
 from collections import defaultdict
 from pathlib import Path
 
 from tnbench import registry
-from tnbench.registry.components import choose
 from tnbench_suites import events
-from tnbench_suites.general import STANDARD
+from tnbench_suites.general import SMALL, STANDARD
 
 BOARD = Path(__file__).parents[1] / "leaderboard"
 
@@ -23,14 +22,14 @@ def test_standard_and_events_have_every_model_on_two_data_sets_of_each_of_its_ta
     assert not [(s.name, task) for s in built_in for task in s.tasks if len(datasets[s.name, task]) < 2]
 
 
-def test_the_leaderboard_is_current_and_lacks_only_neural_models_on_the_largest_node_sets(cli_json):
+def test_the_leaderboard_is_current_and_holds_all_rows_of_its_suites(cli_json):
     rows = cli_json("leaderboard", "--results", BOARD)
     assert all(row["status"] == "ok" and row["complete"] and not row["older"] for row in rows)
     planned = {
-        (c.task, data, model) for c in STANDARD.comparisons for data in c.datasets for model in c.models
+        (c.task, data, model, tune)
+        for suite, tune in [(STANDARD, 0), (events.SUITE, 0), (SMALL, 10)]
+        for c in suite.comparisons
+        for data in c.datasets
+        for model in c.models
     }
-    lacking = planned - {(row["task"], row["dataset"], row["model"]) for row in rows if not row["tune"]}
-    assert {(task, data) for task, data, _ in lacking} <= {
-        ("node-classification", data) for data in ("imdb", "pubmed", "dblp10")
-    }
-    assert all(hasattr(choose("models", model).instance, "encoder") for *_, model in lacking)
+    assert not planned - {(row["task"], row["dataset"], row["model"], row["tune"]) for row in rows}
