@@ -17,6 +17,7 @@ from tnbench.data.readers.frames import from_pandas
 from tnbench.data.readers.names import START, TIME
 from tnbench.data.readers.sheet import key_of
 from tnbench.data.weights import kept_weights
+from tnbench.graphs import stacked_links
 
 
 def network_of(data: Dataset | Network) -> Network:
@@ -71,11 +72,8 @@ def from_scipy(
 
 
 def _settle_negatives(snapshots: list[Sparse], negative: str | None, warnings: list[str]) -> None:
-    parts = [snapshot.tocoo() for snapshot in snapshots]
-    cells = np.concatenate([np.c_[np.full(part.nnz, step), *part.coords] for step, part in enumerate(parts)])
-    if not kept_weights(
-        np.concatenate([part.data for part in parts]), negative, cells, "", "negative=", warnings
-    ).all():
+    cells, weights = stacked_links(snapshots)
+    if not kept_weights(weights, negative, cells, "", "negative=", warnings).all():
         for snapshot in snapshots:
             snapshot.data[snapshot.data < 0] = 0
 
